@@ -7,7 +7,7 @@ from conftest import POLY, assert_same_tables
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mcsel.engine.forest import Forest
+from mcsel.engine.forest import Forest, gaps_between
 from mcsel.measures.tally import Tally, moments
 
 MIXED = {
@@ -62,7 +62,8 @@ def test_the_total_doesnt_depend_on_order_or_on_earlier_runs(limit, random):
     values = np.random.default_rng(0).lognormal(size=(1, 400))
 
     def complete(forest, limit, share):
-        spans = [(start, min(start + 8, stop)) for first, stop in forest.gaps(limit) for start in range(first, stop, 8)]
+        gaps = gaps_between(forest.nodes, 8, limit)
+        spans = [(start, min(start + 8, stop)) for first, stop in gaps for start in range(first, stop, 8)]
         for start, stop in random.sample(spans, round(share * len(spans))):
             forest.add((start, stop), Tally(stop - start, moments={"v": moments(values[:, start:stop])}), limit)
         return forest

@@ -78,7 +78,7 @@ class Check:
 def check(spec: Spec) -> Check:
     """Validate a spec, list its cells and time a little of it."""
     from mcsel.engine.estimate import estimate_seconds
-    from mcsel.engine.output import refuse_too_many_rows
+    from mcsel.study.loading import refuse_too_many_rows
 
     study = _study(spec)
     refuse_too_many_rows(study)

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from mcsel.engine.decisions import TRIAL, WORTH_STORING, Decided
-from mcsel.engine.forest import Forest, Span, uncovered
+from mcsel.engine.forest import Span, gaps_between, uncovered
 from mcsel.engine.keys import Keys
 from mcsel.engine.store import Store
 from mcsel.measures.tally import Tally
@@ -20,7 +20,7 @@ class Work(NamedTuple):
     places: tuple[int, ...] = ()  # only these selectors' decisions; or if none, the tally
 
 
-@dataclass
+@dataclass(eq=False)
 class Job:
     cell: Cell
     keys: Keys
@@ -35,30 +35,32 @@ class Job:
     def __post_init__(self) -> None:
         self.limit = self.cap if self.precision is None else min(self.cap, FIRST_LOOK)
         self.forest = self.store.forest(self.key, self.cell.batch, self.cell.keep)
-        self._found = Forest(self.cell.batch, dict.fromkeys(self.forest.nodes, Tally(0)))  # only its spans matter
+        self._stored_before = tuple(self.forest.nodes)
 
     @property
     def key(self) -> str:
         return self.keys.tallies
 
     def gaps(self) -> list[Span]:
-        """The replications that are still to be tallied."""
-        while not self.finished and not (gaps := self.forest.gaps(self.limit)):
-            if (0, self.limit) not in self.forest.nodes:
-                self.forest.total(self.limit)
+        """The replications that are still to be tallied. With a `precision`, each look may set a further limit."""
+        while not self.finished:
+            if gaps := gaps_between(self.forest.nodes, self.cell.batch, self.limit):
+                return gaps
+            self.forest.keep_total(self.limit)
             look = next_look(self.cell, self.total(), self.precision) if self.precision else None
             if look is None or self.limit == self.cap:
                 self.finished, self.imprecise = True, look is not None
             else:
                 self.limit = min(look, self.cap)
-        return [] if self.finished else gaps
+        return []
 
     def total(self) -> Tally:
         return self.forest.total(self.limit)
 
     @property
     def reused(self) -> int:
-        return self.limit - sum(stop - start for start, stop in self._found.gaps(self.limit))
+        gaps = gaps_between(self._stored_before, self.cell.batch, self.limit)
+        return self.limit - sum(stop - start for start, stop in gaps)
 
     def _undecided(self, place: int, gaps: list[Span]) -> tuple[Span, ...]:
         stored = self.store.spans(self.keys.decisions[place], "decisions")

@@ -1,7 +1,9 @@
 """run.json: all that a report needs to know besides the tables."""
 
+import json
 import platform
 from dataclasses import asdict
+from functools import partial
 from importlib.metadata import version
 from typing import Any
 
@@ -9,10 +11,13 @@ from mcsel.config.fingerprint import fingerprint, versions
 from mcsel.config.method import written_options
 from mcsel.engine.job import Job
 from mcsel.results.schema import FORMAT_VERSION
-from mcsel.study.cell import Cell
-from mcsel.study.loading import METHOD_KINDS, Study
+from mcsel.study.cell import Cell, plain
+from mcsel.study.loading import Study
+from mcsel.study.parts import METHOD_KINDS
 
 Record = dict[str, Any]
+
+_json = partial(json.dumps, default=plain)
 
 
 def _cell_record(cell: Cell, job: Job) -> Record:
@@ -27,14 +32,17 @@ def _cell_record(cell: Cell, job: Job) -> Record:
         record["models"] = None if offer.listed is None else len(offer.grid)
         record["sizes_from_true"] = offer.grid.m[true:].tolist() if true is not None and offer.chain else None
         record["fitted"] = cell.candidates.fitted(cell.n)
-    return record | {key: cell.description[key] for key in ("dgp", "candidates")}
+    description = cell.description
+    return record | {"dgp": description["dgp"], "candidates": description["candidates"]}
 
 
 def _methods(study: Study, key: str) -> list[Record]:
     """An option that differs between the cells stands as the spec wrote it."""
+    unlike_cells = {id(getattr(cell, key)): cell for cell in study.cells}.values()  # most cells share their methods
+    by_cell = [cell.description[key] for cell in unlike_cells]
     records = []
     for place, written in enumerate(written_options(getattr(study.outline, key), METHOD_KINDS[key])):
-        first, *others = (cell.description[key][place] for cell in study.cells)
+        first, *others = (methods[place] for methods in by_cell)
         varying = {option for option in first if any(other[option] != first[option] for other in others)}
         records.append(first | {option: written[option] for option in varying})
     return records
@@ -48,29 +56,34 @@ def _phrases(study: Study) -> Record:
         "dgp": list(dict.fromkeys(cell.dgp.describe() for cell in study.cells)),
         "candidates": list(dict.fromkeys(models for models, _ in searches)),
         "fits": list(dict.fromkeys(fitting for _, fitting in searches)),
-        "selectors": {selector.label: selector.describe() for selector in first.selectors[len(first.criteria) :]},
+        "selectors": {selector.label: selector.describe() for selector in first.named_selectors},
         **{key: {method.label: method.meaning for method in getattr(first, key)} for key in METHOD_KINDS},
     }
 
 
-def manifest_of(study: Study, run_id: str, tables: list[str], jobs: list[Job], timings: Record) -> Record:
-    shown = [measure for measure in study.measures if measure.shown_unasked or study.cells[0].asked]
-    return {
+def _is_given(value: Any) -> bool:
+    return bool(value) if isinstance(value, tuple) else value is not None
+
+
+def manifest_text(study: Study, run_id: str, tables: list[str], jobs: list[Job], timings: Record) -> str:
+    """A line for each key, and one for each cell."""
+    measures = study.measures
+    shown = [measure for measure in measures if measure.shown_unasked or study.cells[0].asked]
+    head = {
         "format_version": FORMAT_VERSION,
         "run_id": run_id,
         "tables": tables,
-        "spec": {key: value for key, value in study.outline if value is not None and not _is_empty(value)},
+        "spec": {key: value for key, value in study.outline if _is_given(value)},
         "spec_folder": str(study.folder),
         "methods": {key: _methods(study, key) for key in METHOD_KINDS},
         "phrases": _phrases(study),
         "views": [asdict(view) for measure in shown for view in measure.views],
-        "further_views": [asdict(view) for measure in study.measures if measure not in shown for view in measure.views],
+        "further_views": [asdict(view) for measure in measures if measure not in shown for view in measure.views],
         "versions": versions() | {"python": platform.python_version(), "pyarrow": version("pyarrow")},
         "fingerprint": fingerprint(),
         "timings": timings,
-        "cells": [_cell_record(*parts) for parts in zip(study.cells, jobs, strict=True)],
     }
-
-
-def _is_empty(value: Any) -> bool:
-    return isinstance(value, tuple) and not value
+    lines = [f' "{key}": {_json(value)}' for key, value in head.items()]
+    cells = [f"  {_json(_cell_record(cell, job))}" for cell, job in zip(study.cells, jobs, strict=True)]
+    lines.append(' "cells": [\n' + ",\n".join(cells) + "\n ]")
+    return "{\n" + ",\n".join(lines) + "\n}\n"

@@ -17,7 +17,7 @@ from mcsel.engine.store import Store, in_memory, open_store
 from mcsel.measures.tally import Tally
 from mcsel.results.folder import claimed
 from mcsel.study.cell import Cell, title
-from mcsel.study.loading import Study
+from mcsel.study.loading import Study, refuse_too_many_rows
 
 log = logging.getLogger("mcsel")
 
@@ -30,6 +30,13 @@ def check_workers(workers: int | None) -> None:
         raise InputError(f"workers must be a whole number from 1 to {MAX_WORKERS:,}, not {workers!r}")
 
 
+def _replay_command(study: Study, cell: Cell, replication: int) -> str:
+    number = study.cells.index(cell) + 1
+    if study.file is None:
+        return f"mcsel.replay(spec, cell={number}, replication={replication}, seed={cell.seed})"
+    return f"mcsel replay {shlex.quote(str(study.file))} --cell {number} --replication {replication} --seed {cell.seed}"
+
+
 @contextmanager
 def explained(jobs: list[Job], study: Study | None = None) -> Iterator[None]:
     """Say in which cell and replication a job failed, and how to see it again."""
@@ -40,11 +47,7 @@ def explained(jobs: list[Job], study: Study | None = None) -> Iterator[None]:
         where = title(cell.columns) + (f", replication {failure.replication}" if failure.replication else "")
         message = f"at {where}: {failure.message}"
         if study and failure.replication:
-            number, seed, replication = [c is cell for c in study.cells].index(True) + 1, cell.seed, failure.replication
-            message += "\nTo replay it: " + (
-                f"mcsel replay {shlex.quote(str(study.file))} --cell {number} --replication {replication} --seed {seed}"
-                if study.file else f"mcsel.replay(spec, cell={number}, replication={replication}, seed={seed})"
-            )  # fmt: skip
+            message += f"\nTo replay it: {_replay_command(study, cell, failure.replication)}"
         raise InputError(message) from None
 
 
@@ -69,28 +72,36 @@ def _stale(store: Store, cells: Sequence[Cell], keys: list[Keys]) -> set[int]:
 
 def _forget_what_cannot_be_reused(store: Store, cells: Sequence[Cell], keys: list[Keys], fresh: bool) -> None:
     stale = set(range(len(cells[0].selectors))) if fresh else _stale(store, cells, keys)
-    for own in keys if fresh or stale else ():
+    if not fresh and not stale:
+        return
+    for own in keys:
         store.forget(own.tallies)
         for place in stale & own.decisions.keys():
             store.forget(own.decisions[place])
 
 
+def _jobs(cells: Sequence[Cell], keys: list[Keys], store: Store, cap: int, precision: float | None) -> list[Job]:
+    """One for each cell. Cells that differ only in name share theirs."""
+    by_key: dict[str, Job] = {}
+    for cell, own in zip(cells, keys, strict=True):
+        if own.tallies not in by_key:
+            by_key[own.tallies] = Job(cell, own, store, cap, precision)
+    return [by_key[own.tallies] for own in keys]
+
+
 def run_study(
     study: Study, folder: Path, workers: int | None, scheduler: str | None, fresh: bool, progress: Progress
 ) -> None:
-    from mcsel.engine.output import refuse_too_many_rows, table_names, write_results
+    from mcsel.engine.output import write_results
 
     check_workers(workers)
     refuse_too_many_rows(study)
     began, outline = time.perf_counter(), study.outline
     keys = [keys_of(cell) for cell in study.cells]
-    with claimed(folder, table_names(study)) as private, open_store(private / "store.sqlite", fresh) as store:
+    with claimed(folder, study.tables) as private, open_store(private / "store.sqlite", fresh) as store:
         _forget_what_cannot_be_reused(store, study.cells, keys, fresh)
-        distinct: dict[str, Job] = {}  # cells that differ only in name share one
-        for cell, own in zip(study.cells, keys, strict=True):
-            if own.tallies not in distinct:
-                distinct[own.tallies] = Job(cell, own, store, outline.replications, outline.precision)
-        runner, jobs = Runner(list(distinct.values()), store, progress), [distinct[own.tallies] for own in keys]
+        jobs = _jobs(study.cells, keys, store, outline.replications, outline.precision)
+        runner = Runner(list(dict.fromkeys(jobs)), store, progress)
         with explained(runner.jobs, study):
             runner.run(workers, scheduler)
         if capped := sum(job.imprecise for job in jobs):
@@ -105,8 +116,8 @@ def tallies(cells: Sequence[Cell], replications: int, workers: int | None = None
     """Run cells without a folder."""
     check_workers(workers)
     with in_memory() as store:
-        keys = [keys_of(cell) for cell in cells]
-        jobs = {own.tallies: Job(cell, own, store, replications) for cell, own in zip(cells, keys, strict=True)}
-        with explained(distinct := list(jobs.values())):
-            Runner(distinct, store).run(workers)
-        return [jobs[own.tallies].total() for own in keys]
+        jobs = _jobs(cells, [keys_of(cell) for cell in cells], store, replications, None)
+        runner = Runner(list(dict.fromkeys(jobs)), store)
+        with explained(runner.jobs):
+            runner.run(workers)
+        return [job.total() for job in jobs]

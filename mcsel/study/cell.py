@@ -16,11 +16,13 @@ from mcsel.numerics.kernels.reductions import LEAF
 from mcsel.numerics.streams.numpy_stream import NumpyStream
 from mcsel.processes.process import Process
 from mcsel.searches.search import Search
+from mcsel.selectors.selector import Selector
 
-_BATCH_NANOSECONDS = 3e8
-_BATCH_VALUES = 2**21
+_BATCH_NANOSECONDS = 3e8  # the most that one search may take for a batch
+_BATCH_VALUES = 2**21  # the most numbers that its path may hold
 _QUICK_BLOCKS, _QUICK_DATA = 4, 400_000  # where a block takes milliseconds, several share Python's overhead
 _BATCH_DATA = 2**21  # the most numbers drawn for a batch of several blocks
+_DRAWING, _ESTIMATING = 4, 5  # nanoseconds for each number drawn; the second for each estimator or test
 
 
 def plain(value: Any) -> Any:
@@ -58,6 +60,11 @@ class Cell(Setting):
 
     def stream(self, start: int, stop: int) -> NumpyStream:
         return NumpyStream(f"{self.seed} {self.n}", self.block, start, stop)
+
+    @property
+    def named_selectors(self) -> tuple[Selector, ...]:
+        """Those under the spec's `selectors`."""
+        return self.selectors[len(self.criteria) :]
 
     @cached_property
     def measures(self) -> list[Measure]:
@@ -98,16 +105,20 @@ class Cell(Setting):
     @cached_property
     def cost(self) -> float:
         """A first guess at the seconds that a replication takes."""
-        drawing = self._drawn * (4 + 5 * len(self.estimators + self.tests))
-        return 1e-9 * (drawing + sum(nanoseconds for nanoseconds, _ in self._costs))
+        besides_searches = self._drawn * (_DRAWING + _ESTIMATING * len(self.estimators + self.tests))
+        return 1e-9 * (besides_searches + sum(nanoseconds for nanoseconds, _ in self._costs))
 
-    @cached_property
+    @property
     def description(self) -> dict[str, Any]:
         """Everything in the spec that determines this cell's results."""
+        return json.loads(self.description_text)
+
+    @cached_property
+    def description_text(self) -> str:
         methods = {key: [m.model_dump() for m in getattr(self, key)] for key in ("criteria", "estimators", "tests")}
         if self.long_form:
-            methods["selectors"] = [selector.model_dump() for selector in self.selectors[len(self.criteria) :]]
+            methods["selectors"] = [selector.model_dump() for selector in self.named_selectors]
         settings = {key: getattr(self, key) for key in ("n", "seed", "rng", "horizons", "level")}
         settings |= {"measures": sorted(self.asked), "baseline": self.baseline}
         parts = {"dgp": self.dgp.model_dump(), "candidates": self.candidates and self.candidates.model_dump()}
-        return json.loads(json.dumps(settings | parts | methods, default=plain))
+        return json.dumps(settings | parts | methods, default=plain)

@@ -20,6 +20,11 @@ def number_names(cell: Cell) -> list[str]:
     return names + [f"{test.label}:rejects" for test in cell.tests]
 
 
+def kept_width(cell: Cell) -> int:
+    """About as many numbers as keeping one replication takes, with some to spare."""
+    return 4 + len(cell.selectors + cell.tests) + 2 * len(cell.estimators) * (cell.regressors + 2)
+
+
 class KeptRows:
     """Chosen models are held as places in one list of labels."""
 
