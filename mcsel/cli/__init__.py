@@ -1,6 +1,8 @@
 """The command line. Commands import what they need when they run, so that `--help` is quick."""
 
+import atexit
 import contextlib
+import gc
 import io
 import logging
 import os
@@ -74,6 +76,7 @@ def main() -> None:
     logging.getLogger("mcsel").setLevel(logging.INFO)
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads would spin while the rest loads
     _set_encodings()
+    atexit.register(gc.freeze)  # or Python ends by searching all of numba and pandas for garbage, several times
     signal.signal(signal.SIGINT, _interrupt)
     signal.signal(signal.SIGTERM, _interrupt)
     if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) == signal.SIG_DFL:  # nohup ignores it
