@@ -44,4 +44,8 @@ class CallsUser(Section):
 
 def own_copy(fields: dict[str, Any]) -> dict[str, Any]:
     """For one call, which may change the lists that it is given."""
-    return {key: deepcopy(value) if isinstance(value, list | dict) else value for key, value in fields.items()}
+    own = fields.copy()
+    for key, value in fields.items():
+        if isinstance(value, list | dict):
+            own[key] = deepcopy(value)
+    return own

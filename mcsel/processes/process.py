@@ -9,23 +9,31 @@ from mcsel.config.section import Section
 from mcsel.core.population import Moments, Quadrature
 from mcsel.core.sample import Sample
 from mcsel.core.truth import Truth
+from mcsel.numerics.streams import Stream
+
+LEAST_BLOCK, _MOST_BLOCK = 8, 2048  # replications
+_BLOCK_NUMBERS = 2**18
+
+
+def power_of_two_within(number: int) -> int:
+    return 1 << (number.bit_length() - 1)
 
 
 class Process(Section):
     kind: str
 
     @abstractmethod
-    def draw(self, stream: Any, n: int, ahead: int) -> Sample:
+    def draw(self, stream: Stream, n: int, ahead: int) -> Sample:
         """The stream's replications, with `ahead` further observations as their future."""
 
     @abstractmethod
     def known(self) -> Truth: ...
 
-    def settled(self, stream: Any, n: int) -> Self:
+    def settled(self, stream: Stream, n: int) -> Self:
         """The process with what depends on n or the seed filled in, such as the sigma of an `snr`."""
         return self
 
-    def population(self, stream: Any, n: int, degree: int) -> Moments | Quadrature | None:
+    def population(self, stream: Stream, n: int, degree: int) -> Moments | Quadrature | None:
         """The distribution of a fresh x, if it gives the exact risk of fits of this degree in the regressors."""
         return None
 
@@ -55,7 +63,8 @@ class Process(Section):
 
     def block(self, n: int) -> int:
         """The replications that share a generator: a power of two that holds about 2 MB of numbers."""
-        return 1 << min(max(2**18 // (n * (self.regressors(n) + self.outcomes)), 8), 2048).bit_length() - 1
+        room = _BLOCK_NUMBERS // (n * (self.regressors(n) + self.outcomes))
+        return power_of_two_within(min(max(room, LEAST_BLOCK), _MOST_BLOCK))
 
     def r_normals(self, n: int) -> int:
         """How many calls of R's `rnorm(1)` make one data set."""

@@ -6,6 +6,8 @@ from mcsel.config.exceptions import InputError
 from mcsel.core.arrays import Floats
 from mcsel.core.linear_process import LinearProcess
 
+MAX_VALUE = 1e100  # of what a formula or a user's function gives, so that sums of squares stay finite
+
 # Least squares takes a residual under 1e-13 of y's spread, or 1e-14 of its level, for an exact fit, and a regressor
 # with under 1e-10 of its spread outside the others for collinear. The noise must stay ten times clear of these.
 _MAX_SPREAD = 1e12
