@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from difflib import SequenceMatcher, get_close_matches
 
+_MOST_LISTED = 30  # names in a message
+
 
 class McselError(Exception):
     """A failure with a message that stands alone; the command line exits 1."""
@@ -41,11 +43,16 @@ def _is_near(word: str, name: str) -> bool:
     return longer - shared <= max(1, longer // 4)
 
 
-def suggestion(word: object, known: Iterable[str]) -> str:
-    """The end of a message about an unknown name: a near miss among the known ones, or else all of them."""
+def near_miss(word: object, known: Iterable[str]) -> str | None:
+    """The known name of which this may be a misspelling."""
     names, typed = {name.lower(): name for name in known}, str(word)[:100].lower()
     close = [name for name in get_close_matches(typed, names) if _is_near(typed, name)]
-    if close:
-        return f"did you mean {names[close[0]]!r}?"
-    listed = list(names.values())
-    return "choose from " + ", ".join(listed[:30]) + (", ..." if len(listed) > 30 else "")
+    return names[close[0]] if close else None
+
+
+def suggestion(word: object, known: Iterable[str]) -> str:
+    """The end of a message about an unknown name: a near miss among the known ones, or else all of them."""
+    names = list({name.lower(): name for name in known}.values())
+    if meant := near_miss(word, names):
+        return f"did you mean {meant!r}?"
+    return "choose from " + ", ".join(names[:_MOST_LISTED]) + (", ..." if len(names) > _MOST_LISTED else "")

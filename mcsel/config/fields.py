@@ -2,20 +2,22 @@
 
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, TypeVar
 
 import numpy as np
-from pydantic import BeforeValidator, Field, ValidationInfo, WithJsonSchema
+from pydantic import BeforeValidator, Field, PlainValidator, ValidationInfo, WithJsonSchema
 
 from mcsel.config import formula
 from mcsel.config.exceptions import InputError, KeyedError, brief
 
 MAX_LIST = 10_000
 MAX_MAGNITUDE = 1e30
+
+T = TypeVar("T")
 
 
 @dataclass
@@ -36,10 +38,20 @@ class Scope:
             return self.variables[value.strip()]
         return value
 
+    def once(self, key: Hashable, load: Callable[[], T]) -> T:
+        """What is costly to read, such as a file, is read for the first cell that names it."""
+        if key not in self.loaded:
+            self.loaded[key] = load()
+        return self.loaded[key]
+
     def numbers(self, names: set[str]) -> dict[str, float]:
+        """The values of these variables. A sweep point may itself be a formula in n."""
         self.used |= names
-        return {name: Scope({"n": self.variables.get("n")} if name != "n" else {}).number(self.variables[name])
-                for name in sorted(names)}  # fmt: skip
+        found = {}
+        for name in sorted(names):
+            inner = Scope() if name == "n" else Scope({"n": self.variables.get("n")})
+            found[name] = inner.number(self.variables[name])
+        return found
 
     def number(self, value: Any) -> float:
         result: Any = value
@@ -61,24 +73,30 @@ class Scope:
             raise InputError(f"expected a whole number, not {number:g}{hint}")
         return round(number)
 
+    def _range(self, item: Any) -> range:
+        ends = [item]
+        if isinstance(item, str):
+            ends = item.split("..")
+            if re.fullmatch(r"\s*\d+(\s*:\s*|-)\d+\s*", item) or "..." in item or len(ends) > 2:
+                raise InputError(f"write a range as a..b, not {brief(item)}")
+        low, high = self.integer(ends[0]), self.integer(ends[-1])
+        if low > high:
+            raise InputError(f"the range {low}..{high} runs backwards")
+        return range(low, high + 1)
+
     def span(self, value: Any) -> list[int]:
         """`a..b`, one integer, or a list of either."""
+        items = listed(self.expand(value))
         found: list[int] = []
-        for place, item in enumerate(items := listed(self.expand(value))):
+        for place, item in enumerate(items):
             try:
-                ends = re.split(r"\.\.", item) if isinstance(item, str) else [item]
-                if isinstance(item, str) and (
-                    re.fullmatch(r"\s*\d+(\s*:\s*|-)\d+\s*", item) or "..." in item or len(ends) > 2
-                ):
-                    raise InputError(f"write a range as a..b, not {brief(item)}")
-                low, high = self.integer(ends[0]), self.integer(ends[-1])
-                if low > high:
-                    raise InputError(f"the range {low}..{high} runs backwards")
-                if len(found) + high - low >= MAX_LIST:
+                values = self._range(item)
+                if len(found) + values.stop - values.start > MAX_LIST:
                     raise InputError(f"a range has at most {MAX_LIST:,} values")
             except InputError as error:
-                raise KeyedError(str(error), *[place] * (len(items) > 1)) from None
-            found += range(low, high + 1)
+                path = [place] if len(items) > 1 else []
+                raise KeyedError(str(error), *path) from None
+            found += values
         if not found:
             raise InputError("the list is empty")
         if len(set(found)) < len(found):
@@ -99,6 +117,11 @@ def listed(value: Any, most: int = MAX_LIST) -> list[Any]:
 
 def scope_of(info: ValidationInfo) -> Scope:
     return info.context or Scope()
+
+
+def read_by(read: Callable[[Any, Scope], Any]) -> PlainValidator:
+    """For an `Annotated` field whose value is `read(what the spec wrote, the cell's scope)`."""
+    return PlainValidator(lambda value, info: read(value, scope_of(info)))
 
 
 @lru_cache(maxsize=1024)  # every cell of a study has the same keys

@@ -40,14 +40,13 @@ Tree = float | str | tuple[Any, ...]
 def _call(function: Callable[..., Any], operands: list[Any]) -> Any:
     """On single numbers, 0.3 - 0.1*3 is 0 and floor(1000^(1/3)) is 10, since such values decide which model is true."""
     result = function(*operands)
-    if np.ndim(result) == 0 and function in (np.add, np.subtract):
-        return 0.0 if abs(result) < 1e-15 * abs(operands[0]) else result
-    if (
-        np.ndim(result) == 0
-        and function in (np.floor, np.ceil)
-        and np.isclose(operands[0], np.rint(operands[0]), 1e-14, 0)
-    ):
-        return np.rint(operands[0])
+    if np.ndim(result):
+        return result
+    first = operands[0]
+    if function in (np.add, np.subtract) and abs(result) < 1e-15 * abs(first):
+        return 0.0
+    if function in (np.floor, np.ceil) and np.isclose(first, np.rint(first), rtol=1e-14, atol=0):
+        return np.rint(first)
     return result
 
 
@@ -65,6 +64,7 @@ def _finite(value: float) -> float:
 
 
 def _convert(node: ast.expr) -> Tree:
+    """Every name starts with the underscore that `_parse` has marked it with."""
     match node:
         case ast.Constant(value=int() | float() as value):
             return _finite(float(value) if value < 1e308 else np.inf)
@@ -98,8 +98,9 @@ def _parse(text: str) -> Tree:
         if not re.fullmatch(r"[\w +\-*/().,]*", source):
             raise SyntaxError
         # Marking every name lets `lambda` be one.
+        marked = re.sub(r"(?<![\w.])(?=[^\W\d])", "_", source)
         with warnings.catch_warnings(action="error"):
-            return _convert(ast.parse(re.sub(r"(?<![\w.])(?=[^\W\d])", "_", source), mode="eval").body)
+            return _convert(ast.parse(marked, mode="eval").body)
     except (SyntaxError, RecursionError, MemoryError):
         hint = "; write a product as 2*k" if re.search(r"\b\d+ ?[a-z(]", source) else ""
         raise InputError(f"{brief(text)} is neither a number nor a formula{hint}") from None
@@ -116,7 +117,8 @@ def _names(tree: Tree) -> set[str]:
 def variables(text: str, known: Collection[str]) -> set[str]:
     """The names that a formula uses, all of which must be known."""
     used = _names(_parse(text))
-    for name in sorted(used.difference(known)):
+    if unknown := used.difference(known):
+        name = min(unknown)
         hint = f"; {suggestion(name, known)}" if known else ""
         raise InputError(f"{brief(text)} is not a number, and {name!r} is not a known name{hint}")
     return used

@@ -52,16 +52,22 @@ def _tidied(entry: Any, choose: Callable[[dict[str, Any]], type[M]]) -> tuple[ty
     return kind, kind.tidy(mapping)
 
 
+def _label(method: Method, options: dict[str, Any], expanded: dict[str, Any]) -> str:
+    """As in `cv(folds=5)`. `expanded` are this method's values of the options that are lists."""
+    shown = options | expanded if method.options_in_label and not method.label else expanded
+    suffix = ", ".join(f"{key}={_shown(value)}" for key, value in shown.items())
+    if method.options_in_label:
+        suffix = suffix.lower()
+    stem = method.label or method.name
+    return f"{stem}({suffix})" if suffix else stem
+
+
 def expand_method(entry: Any, choose: Callable[[dict[str, Any]], type[M]], scope: Scope) -> list[M]:
     kind, mapping = _tidied(entry, choose)
     methods = []
     for point in _points(mapping):
         method = kind.read(mapping | point, scope)
-        shown = _options(mapping) | point if kind.options_in_label and not method.label else point
-        suffix = ", ".join(f"{key}={_shown(value)}" for key, value in shown.items())
-        suffix = suffix.lower() if kind.options_in_label else suffix
-        label = (method.label or method.name) + (f"({suffix})" if suffix else "")
-        methods.append(method.model_copy(update={"label": label}))
+        methods.append(method.model_copy(update={"label": _label(method, _options(mapping), point)}))
     return methods
 
 

@@ -6,7 +6,7 @@ from typing import Any, Self, TypeVar
 
 from pydantic import BaseModel, ConfigDict, PlainSerializer, ValidationError, model_validator
 
-from mcsel.config.exceptions import InputError, KeyedError, brief, suggestion
+from mcsel.config.exceptions import InputError, KeyedError, brief, near_miss, suggestion
 from mcsel.config.fields import Scope, keyword
 
 
@@ -27,6 +27,21 @@ def as_arguments() -> Iterator[None]:
     except KeyedError as error:
         keys = [key for key in error.path if isinstance(key, str)]
         raise InputError(": ".join([*keys[-1:], str(error)])) from None
+
+
+def _in_our_words(error: Mapping[str, Any]) -> KeyedError:
+    """One of pydantic's errors, which may wrap one of ours."""
+    context, path = error.get("ctx", {}), error["loc"]
+    if (cause := context.get("error")) is not None:
+        return KeyedError(str(cause), *path, *getattr(cause, "path", ()))
+    match error["type"]:
+        case "missing":
+            return KeyedError("this key is required", *path)
+        case "too_short":
+            return KeyedError("the list is empty", *path)
+        case "too_long":
+            return KeyedError(f"the list has at most {context['max_length']} values", *path)
+    return KeyedError(f"{error['msg'].replace('Input should', 'must')}, not {brief(error['input'])}", *path)
 
 
 class Section(BaseModel):
@@ -66,18 +81,7 @@ class Section(BaseModel):
         try:
             return cls.model_validate(raw, context=scope)
         except ValidationError as errors:
-            first = errors.errors()[0]
-            cause = first.get("ctx", {}).get("error")
-            if cause is not None:
-                message = str(cause)
-            elif first["type"] in ("missing", "too_short", "too_long"):
-                longest = f"the list has at most {first.get('ctx', {}).get('max_length')} values"
-                message = {"missing": "this key is required", "too_short": "the list is empty"}.get(
-                    first["type"], longest
-                )
-            else:
-                message = f"{first['msg'].replace('Input should', 'must')}, not {brief(first['input'])}"
-            raise KeyedError(message, *first["loc"], *getattr(cause, "path", ())) from None
+            raise _in_our_words(errors.errors()[0]) from None
 
     @classmethod
     def of_arguments(cls, **arguments: Any) -> Self:
@@ -98,15 +102,21 @@ def named(raw: Any, key: str) -> dict[str, Any]:
         return {key: keyword(raw)}
     if not isinstance(raw, Mapping):
         raise InputError(f"expected a name, or keys and values, not {brief(raw)}")
-    if sum(keyword(given) == key for given in raw) > 1:
-        raise KeyedError("this key is given twice", key)
-    return {key if keyword(k) == key else k: keyword(v) if keyword(k) == key else v for k, v in raw.items()}
+    found = {}
+    for given, value in raw.items():
+        if keyword(given) != key:
+            found[given] = value
+        elif key in found:
+            raise KeyedError("this key is given twice", key)
+        else:
+            found[key] = keyword(value)
+    return found
 
 
 def look_up(table: Mapping[str, type[S]], raw: Mapping[str, Any], key: str) -> type[S]:
     if key not in raw:
         for given in raw:
-            if suggestion(given, [key]).startswith("did"):
+            if near_miss(given, [key]):
                 raise KeyedError(f"unknown key; did you mean {key!r}?", str(given))
         raise KeyedError(f"this key is required; {suggestion('', table)}", key)
     if not isinstance(raw[key], str) or raw[key] not in table:

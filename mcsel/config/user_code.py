@@ -19,10 +19,10 @@ from typing import Annotated, Any, TypeVar
 
 import cloudpickle
 import numpy as np
-from pydantic import PlainSerializer, PlainValidator, ValidationInfo, WithJsonSchema
+from pydantic import PlainSerializer, WithJsonSchema
 
 from mcsel.config.exceptions import InputError, UserCodeError, brief, suggestion
-from mcsel.config.fields import scope_of
+from mcsel.config.fields import Scope, read_by
 from mcsel.config.fingerprint import digest
 from mcsel.config.shared_random import borrowed_globals, generators_among, seed_globals, state_of
 from mcsel.config.user_modules import PACKAGE, Source, held_by, passing_imports, pickled, sources_of
@@ -100,7 +100,7 @@ class UserFunction:
             return
         with _IMPORTING, _folder(self.sources, self.loading).visible():
             names, name = vars(self.call(import_module, _MAIN)), self.reference.rpartition(":")[2]
-            if not _is_usable(names.get(name)):
+            if not is_user_code(names.get(name)):
                 functions = [key for key, value in names.items() if callable(value)]
                 hint = f"; {suggestion(name, functions)}" if functions else ""
                 raise InputError(f"{self.reference}: the file has no such function{hint}")
@@ -155,9 +155,13 @@ class UserFunction:
             raise UserCodeError(f"{self.reference} failed:\n{''.join(report.format()).rstrip()}") from error
 
 
-def _is_usable(value: Any) -> bool:
-    """A function, or an estimator."""
-    return callable(value) or hasattr(value, "fit")
+def is_estimator(value: Any) -> bool:
+    """In the manner of scikit-learn."""
+    return hasattr(value, "fit")
+
+
+def is_user_code(value: Any) -> bool:
+    return callable(value) or is_estimator(value)
 
 
 def _seed_beside(rng: np.random.Generator) -> int:
@@ -165,7 +169,7 @@ def _seed_beside(rng: np.random.Generator) -> int:
     return int(digest(repr(state_of(rng)))[:32], 16)
 
 
-def from_file(reference: str, folder: Path, loading: str) -> UserFunction:
+def _from_file(reference: str, folder: Path, loading: str) -> UserFunction:
     file, _, name = reference.rpartition(":")
     if not file.endswith(".py") or not name.isidentifier():
         raise InputError(f"expected file.py:name, not {brief(reference)}")
@@ -181,34 +185,31 @@ def from_file(reference: str, folder: Path, loading: str) -> UserFunction:
         raise InputError(f"can't read {brief(file)}: {getattr(error, 'strerror', error)}") from None
 
 
-def from_callable(function: Callable[..., Any], loading: str) -> UserFunction:
+def _from_callable(function: Callable[..., Any], loading: str) -> UserFunction:
+    name = getattr(function, "__name__", type(function).__name__)
     try:
         with _IMPORTING, passing_imports({}):
-            return UserFunction(
-                getattr(function, "__name__", type(function).__name__), pickled=pickled(function), loading=loading
-            )
+            return UserFunction(name, pickled=pickled(function), loading=loading)
     except Exception as error:
         raise InputError(f"the function can't be sent to workers: {error}") from None
 
 
-def _read(value: Any, info: ValidationInfo) -> UserFunction:
-    scope = scope_of(info)
+def _read(value: Any, scope: Scope) -> UserFunction:
     value = scope.expand(value)
-    if not (_is_usable(value) or isinstance(value, str)):
+    if not (is_user_code(value) or isinstance(value, str)):
         raise InputError(f"expected file.py:name, not {brief(value)}")
-    key = ("function", value if isinstance(value, str) else id(value))
-    if key not in scope.loaded:
+
+    def load() -> UserFunction:
         invalidate_caches()  # of folders' listings, and of where a relative entry of sys.path leads
-        loading = scope.loaded.setdefault("loading", uuid.uuid4().hex)
-        scope.loaded[key] = (
-            from_file(value, scope.folder, loading) if isinstance(value, str) else from_callable(value, loading)
-        )
-    return scope.loaded[key]
+        loading = scope.once("loading", lambda: uuid.uuid4().hex)
+        return _from_file(value, scope.folder, loading) if isinstance(value, str) else _from_callable(value, loading)
+
+    return scope.once(("function", value if isinstance(value, str) else id(value)), load)
 
 
 Function = Annotated[
     UserFunction,
-    PlainValidator(_read),
+    read_by(_read),
     PlainSerializer(lambda function: {"function": function.reference, "sha256": function.digest}),
     WithJsonSchema({"type": "string", "pattern": r"\.py:\w+$"}),
 ]

@@ -6,8 +6,8 @@ import re
 import sys
 import sysconfig
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
-from functools import partial
+from contextlib import ExitStack, contextmanager, suppress
+from functools import cache, partial
 from importlib import import_module
 from itertools import islice
 from pathlib import Path
@@ -23,6 +23,7 @@ _MOST_ITEMS = 20  # looked at in a list or dict, which may be a whole data set
 Source = tuple[str, str, bytes]  # module name, file name, content
 
 
+@cache  # every batch asks, and every study asks of all the modules in use
 def _is_installed(file: str) -> bool:
     return file.startswith(_INSTALLED) or bool(re.search(r"[/\\](site|dist)-packages[/\\]", file))
 
@@ -73,11 +74,13 @@ def _tree(path: Path, name: str) -> Iterator[Source]:
 
 def sources_of(main: Source) -> tuple[Source, ...]:
     """A file, and what it reaches: any neighbour whose name it mentions, and the user's modules that it imports."""
-    folder, found, seen = Path(main[1]).parent, [main], {*sys.stdlib_module_names, "mcsel"}
+    folder = Path(main[1]).parent
+    found, seen = [main], {*sys.stdlib_module_names, "mcsel"}
     neighbours = {path.stem: path for path in sorted(folder.iterdir()) if path.suffix == ".py" or path.is_dir()}
     for _, _, content in found:  # which grows on the way
         text = content.decode(errors="replace")
-        imported = set(re.findall(r"\w+", " ".join(re.findall(r"\b(?:import|from)[ \t]+(.*)", text))))
+        import_lines = re.findall(r"\b(?:import|from)[ \t]+(.*)", text)
+        imported = set(re.findall(r"\w+", " ".join(import_lines)))
         for name in sorted(set(re.findall(r"\w+", text)) - seen):
             path = neighbours.get(name) or (_location(name) if name in imported else None)
             if path and (path.is_file() or name in imported):
@@ -117,7 +120,11 @@ def _parts(item: object, is_root: bool) -> list[Any]:
 
 
 class _Pickler(cloudpickle.Pickler):
-    imports: set[str]
+    """It notes the modules that the pickled code imports."""
+
+    def __init__(self, file: io.BytesIO) -> None:
+        super().__init__(file)
+        self.imports: set[str] = set()
 
     def reducer_override(self, obj: Any) -> Any:
         if isinstance(obj, CodeType):
@@ -126,26 +133,39 @@ class _Pickler(cloudpickle.Pickler):
 
 
 def _own_modules() -> dict[str, ModuleType]:
-    modules = {name: m for name, m in list(sys.modules.items()) if isinstance(m, ModuleType)}
-    return {k: m for k, m in modules.items() if k == vars(m).get("__name__") and _is_own(vars(m).get("__file__"))}
+    """Those that have been imported, leaving out aliases."""
+    found = {}
+    for name, module in list(sys.modules.items()):
+        names = vars(module) if isinstance(module, ModuleType) else {}
+        if names.get("__name__") == name and _is_own(names.get("__file__")):
+            found[name] = module
+    return found
+
+
+@contextmanager
+def _by_value(modules: dict[str, ModuleType]) -> Iterator[None]:
+    already = cloudpickle.list_registry_pickle_by_value()
+    with ExitStack() as stack:
+        for name in modules.keys() - already:
+            cloudpickle.register_pickle_by_value(modules[name])
+            stack.callback(cloudpickle.unregister_pickle_by_value, modules[name])
+        yield
+
+
+def _package(module: str) -> str:
+    return module.split(".")[0]
 
 
 def pickled(function: Callable[..., Any]) -> bytes:
     """The function and the user's modules that it imports when it runs, all by value."""
     needed: set[str] = set()
-    while True:
-        own, already = _own_modules(), cloudpickle.list_registry_pickle_by_value()
-        added = [module for name, module in own.items() if name not in already]
-        pickler = _Pickler(buffer := io.BytesIO())
-        pickler.imports = set()
-        for module in added:
-            cloudpickle.register_pickle_by_value(module)
-        try:
-            pickler.dump((function, {name: own[name] for name in sorted(own) if name.split(".")[0] in needed}))
-        finally:
-            for module in added:
-                cloudpickle.unregister_pickle_by_value(module)
-        more = [name for name in pickler.imports if (top := name.split(".")[0]) not in needed and _location(top)]
+    while True:  # until the modules that are carried import no further ones
+        own, buffer = _own_modules(), io.BytesIO()
+        carried = {name: own[name] for name in sorted(own) if _package(name) in needed}
+        pickler = _Pickler(buffer)
+        with _by_value(own):
+            pickler.dump((function, carried))
+        more = [name for name in pickler.imports if _package(name) not in needed and _location(_package(name))]
         if not more:
             return buffer.getvalue()
-        needed |= {import_module(name).__name__.split(".")[0] for name in more}
+        needed |= {_package(import_module(name).__name__) for name in more}

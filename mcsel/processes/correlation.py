@@ -9,10 +9,10 @@ from dataclasses import dataclass, field
 from typing import Annotated, Any, Self
 
 import numpy as np
-from pydantic import Field, PlainSerializer, PlainValidator, WithJsonSchema, model_validator
+from pydantic import Field, PlainSerializer, WithJsonSchema, model_validator
 
 from mcsel.config.exceptions import InputError, KeyedError, brief
-from mcsel.config.fields import Integer, Number, Scope, listed, scope_of
+from mcsel.config.fields import Integer, Number, Scope, listed, read_by
 from mcsel.config.fingerprint import digest
 from mcsel.config.section import Section, at
 from mcsel.core.arrays import Floats, Ints
@@ -112,9 +112,7 @@ def read_matrix(value: Any, scope: Scope) -> Floats:
     if isinstance(value, str):
         from mcsel.reader.design import read_design
 
-        if ("covariance", value) not in scope.loaded:
-            scope.loaded["covariance", value] = read_design(scope.folder / value)
-        return scope.loaded["covariance", value]
+        return scope.once(("covariance", value), lambda: read_design(scope.folder / value))
     if not isinstance(value, list | tuple | np.ndarray):
         raise InputError(f"expected a list of rows, or a file name, not {brief(value)}")
     rows = listed(value)
@@ -148,15 +146,13 @@ def read_covariance(raw: Any, scope: Scope) -> Covariance | None:
         return None
     matrix = read_matrix(value, scope)
     key = digest(matrix.tobytes())
-    if ("root", key) not in scope.loaded:
-        shown = matrix.tolist() if len(matrix) <= _MAX_SHOWN else {"rows": len(matrix), "sha256": key}
-        scope.loaded["root", key] = Covariance(key, _root(matrix), shown)
-    return scope.loaded["root", key]
+    shown = matrix.tolist() if len(matrix) <= _MAX_SHOWN else {"rows": len(matrix), "sha256": key}
+    return scope.once(("root", key), lambda: Covariance(key, _root(matrix), shown))
 
 
 GivenCovariance = Annotated[
     Covariance | None,
-    PlainValidator(lambda value, info: read_covariance(value, scope_of(info))),
+    read_by(read_covariance),
     PlainSerializer(lambda covariance: covariance and covariance.shown),
     WithJsonSchema({"type": ["array", "string", "null"]}),
 ]

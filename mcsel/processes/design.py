@@ -3,17 +3,17 @@
 from dataclasses import dataclass
 from functools import cached_property
 from math import sqrt
-from typing import Any
 
 import numpy as np
 
 from mcsel.core.arrays import Floats, Ints, rows
 from mcsel.core.population import Moments
 from mcsel.numerics.kernels import filters
+from mcsel.numerics.streams import Stream
 from mcsel.processes.correlation import Blocks, Covariance
 from mcsel.processes.distributions import Law
 from mcsel.processes.margins import Grid, moments
-from mcsel.processes.noise import burn_in, innovations
+from mcsel.processes.noise import innovations, steps_to_forget
 
 
 @dataclass(frozen=True)
@@ -22,7 +22,7 @@ class Group:
 
     columns: tuple[int, ...] | range
     law: Law
-    purpose: str = "x"
+    purpose: str = "x"  # of its random numbers
     ar: float = 0.0
     structure: Blocks | Covariance | None = None
 
@@ -30,20 +30,24 @@ class Group:
     def places(self) -> Ints:
         return np.array(self.columns, dtype=np.int64)
 
-    def draw(self, stream: Any, n: int, ahead: int) -> Floats:
-        count = len(self.columns)
+    def draw(self, stream: Stream, n: int, ahead: int) -> Floats:
         if isinstance(self.law, Grid):
             return rows(self.law.points(n, ahead)[None], stream.count)
-        x = innovations(stream, self.purpose, self.law, n, ahead, count)
+        x = innovations(stream, self.purpose, self.law, n, ahead, len(self.columns))
         if self.ar:
-            burn = 0 if self.law.kind == "normal" else burn_in(abs(self.ar))
-            if burn:
-                x = np.concatenate([stream.draw(f"{self.purpose} burn-in", self.law, count, burn), x], axis=2)
-            x[..., 1:] *= sqrt(1 - self.ar**2)
-            series = x.reshape(-1, x.shape[2])
-            filters.lfilter(series, series[:, :0], rows((-self.ar,), len(series)), series[:, :0], series)
-            x = series.reshape(x.shape)[..., burn:]
+            x = self._autoregressive(x, stream)
         return self.structure.mix(x) if self.structure else x
+
+    def _autoregressive(self, x: Floats, stream: Stream) -> Floats:
+        """Stationary AR(1) series of variance 1, from their innovations. A normal start is exact."""
+        burn = 0 if self.law.kind == "normal" else steps_to_forget(abs(self.ar))
+        if burn:
+            x = np.concatenate([stream.draw(f"{self.purpose} burn-in", self.law, x.shape[1], burn), x], axis=2)
+        x[..., 1:] *= sqrt(1 - self.ar**2)
+        series = x.reshape(-1, x.shape[2])
+        no_ma = no_state = series[:, :0]
+        filters.lfilter(series, no_ma, rows((-self.ar,), len(series)), no_state, series)
+        return series.reshape(x.shape)[..., burn:]
 
     def spread(self, d: Floats, n: int) -> Floats:
         """Rows of weights on these regressors, as weights on their standardised innovations."""
@@ -56,7 +60,7 @@ class Design:
     count: int
     n: int
 
-    def draw(self, stream: Any, ahead: int) -> Floats:
+    def draw(self, stream: Stream, ahead: int) -> Floats:
         if len(self.groups) == 1:
             return self.groups[0].draw(stream, self.n, ahead)
         x = np.empty((stream.count, self.count, self.n + ahead))
@@ -72,7 +76,7 @@ class Design:
         return Moments(mean, self._spread)
 
     def _spread(self, d: Floats) -> Floats:
-        flat, out = d.reshape(-1, self.count), np.empty(d.shape)
+        out = np.empty(d.shape)
         for group in self.groups:
-            out.reshape(flat.shape)[:, group.places] = group.spread(flat[:, group.places], self.n)
+            out[:, group.places] = group.spread(d[:, group.places], self.n)
         return out

@@ -1,13 +1,14 @@
 """Distributions, each scaled to mean 0 and variance 1."""
 
 from abc import abstractmethod
+from functools import partial
 from math import exp, expm1, sqrt
 from typing import Annotated
 
 import numpy as np
-from pydantic import Field, PlainValidator, WithJsonSchema
+from pydantic import Field, WithJsonSchema
 
-from mcsel.config.fields import Number, scope_of
+from mcsel.config.fields import Number, read_by
 from mcsel.config.section import DUMPED, Section, pick
 from mcsel.core.arrays import Floats
 from mcsel.numerics.kernels.ziggurat import standard_normal
@@ -49,9 +50,13 @@ class ChiSquared(Law):
         return (rng.chisquare(self.df, size) - self.df) / sqrt(2 * self.df)
 
 
-class Lognormal(Normal):
+class Lognormal(Law):
     def __call__(self, rng: np.random.Generator, size: int) -> Floats:
-        return (np.exp(super().__call__(rng, size)) - exp(0.5)) / sqrt(exp(1) * expm1(1))
+        return self.of_normal(standard_normal(rng, size))
+
+    @staticmethod
+    def of_normal(z: Floats) -> Floats:
+        return (np.exp(z) - exp(0.5)) / sqrt(exp(1) * expm1(1))
 
 
 DISTRIBUTIONS: dict[str, type[Law]] = {
@@ -65,7 +70,7 @@ DISTRIBUTIONS: dict[str, type[Law]] = {
 
 Distribution = Annotated[
     Law,
-    PlainValidator(lambda value, info: pick(DISTRIBUTIONS, value, scope_of(info))),
+    read_by(partial(pick, DISTRIBUTIONS)),
     DUMPED,
     WithJsonSchema({"$comment": "#/$defs/distribution"}),
 ]

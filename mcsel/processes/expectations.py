@@ -19,7 +19,7 @@ from mcsel.processes.margins import Binary, Grid, from_normal
 _SCRAMBLES = 8
 _LOG_POINTS = 15  # of each scramble
 _MAX_DIMENSIONS = 200
-_MAX_ERROR = 0.005
+_MAX_ERROR = 0.005  # the relative standard error of a moment from Sobol's points
 _NORMAL_REACH, _NORMAL_POINTS = 10, 4001
 
 
@@ -53,7 +53,12 @@ class Combination:
         return self.coefficients[0] + sum(self.coefficients[1 + column] * x[column] for column in self.columns.values())
 
 
-Function = Formula | Polynomial | Combination
+FunctionOfX = Formula | Polynomial | Combination
+
+
+def _groups_in(design: Design, function: FunctionOfX) -> list[Group]:
+    columns = set(function.columns.values())
+    return [group for group in design.groups if columns.intersection(group.columns)]
 
 
 def _margin(group: Group, column: int, n: int) -> tuple[Law, float] | None:
@@ -69,7 +74,7 @@ def _margin(group: Group, column: int, n: int) -> tuple[Law, float] | None:
 
 
 @lru_cache(maxsize=16)
-def _rule(law: Law, scale: float, function: Function, power: int) -> Rule | None:
+def _rule(law: Law, scale: float, function: FunctionOfX, power: int) -> Rule | None:
     def values(x: Floats) -> Floats:
         return function.at(dict.fromkeys(function.columns.values(), x))
 
@@ -80,14 +85,14 @@ def _rule(law: Law, scale: float, function: Function, power: int) -> Rule | None
 
 
 @lru_cache(maxsize=256)
-def _quadrature(law: Law, scale: float, function: Function, degree: int) -> Quadrature | None:
+def _quadrature(law: Law, scale: float, function: FunctionOfX, degree: int) -> Quadrature | None:
     rule = _rule(law, scale, function, 2)
     if rule and isinstance(law, Binary):
         return Quadrature(rule.x, rule.weights, rule.values, 0.0)
     return gauss(rule, degree) if rule else None
 
 
-def quadrature(design: Design, function: Function, degree: int) -> Quadrature | None:
+def quadrature(design: Design, function: FunctionOfX, degree: int) -> Quadrature | None:
     """For a design of one random regressor."""
     margin = _margin(design.groups[0], 0, design.n)
     return _quadrature(*margin, function, degree) if margin else None
@@ -105,7 +110,7 @@ def _loadings(group: Group, used: list[int], n: int) -> Floats:
     return loadings[:, abs(loadings).max(axis=0) > 1e-6 * abs(loadings).max()]
 
 
-def _sobol_samples(design: Design, function: Function) -> Iterator[Floats]:
+def _sobol_samples(design: Design, function: FunctionOfX) -> Iterator[Floats]:
     """The function at several scrambles of Sobol's points. The first coordinate picks the time."""
     from scipy.special import ndtri
     from scipy.stats.qmc import Sobol
@@ -132,11 +137,10 @@ def _sobol_samples(design: Design, function: Function) -> Iterator[Floats]:
 
 @lru_cache(maxsize=256)
 @np.errstate(all="ignore")
-def moment(design: Design, function: Function, power: int) -> float:
+def moment(design: Design, function: FunctionOfX, power: int) -> float:
     """The function's mean if `power` is 1, and its variance if that is 2. NaN if it isn't finite."""
     statistic: Callable[[Floats], Any] = np.mean if power == 1 else np.var
-    columns = set(function.columns.values())
-    groups = [group for group in design.groups if columns.intersection(group.columns)]
+    columns, groups = set(function.columns.values()), _groups_in(design, function)
     grids = {group.columns[0]: group.law.points(design.n, 0) for group in groups if isinstance(group.law, Grid)}
     if len(grids) == len(groups):
         return float(statistic(function.at(grids, np.arange(1.0, design.n + 1))))
@@ -151,14 +155,15 @@ def moment(design: Design, function: Function, power: int) -> float:
 
 
 @np.errstate(all="ignore")
-def distribution(design: Design, function: Function) -> tuple[Floats, Floats]:
+def distribution(design: Design, function: FunctionOfX) -> tuple[Floats, Floats]:
     """Values and their weights, which stand in for the distribution of a function of the regressors."""
-    columns = set(function.columns.values())
-    groups = [group for group in design.groups if columns.intersection(group.columns)]
+    columns, groups = set(function.columns.values()), _groups_in(design, function)
     if isinstance(function, Combination) and all(group.law.kind == "normal" for group in groups):
         moments, slopes = design.moments(), np.array(function.coefficients[1:])
-        z, spread = np.linspace(-_NORMAL_REACH, _NORMAL_REACH, _NORMAL_POINTS), moments.spread(slopes[None])
-        return function.coefficients[0] + slopes @ moments.mean + np.linalg.norm(spread) * z, np.exp(-z * z / 2)
+        mean = function.coefficients[0] + slopes @ moments.mean
+        sd = np.linalg.norm(moments.spread(slopes[None]))
+        z = np.linspace(-_NORMAL_REACH, _NORMAL_REACH, _NORMAL_POINTS)
+        return mean + sd * z, np.exp(-z * z / 2)
     margin = _margin(groups[0], min(columns), design.n) if len(columns) == 1 else None
     if margin and (rule := _rule(*margin, function, 1)):
         return rule.values, rule.weights

@@ -17,14 +17,17 @@ def uniform(rng: np.random.Generator, size: int) -> Floats:
 
 
 def _counts(uniforms: Floats, mean: Floats) -> Floats:
+    """Poisson quantiles, counted upwards from a start whose probability is `mass` and whose cdf is `below`."""
     counts, mass = np.zeros(len(mean)), np.exp(-mean)
     below = mass.copy()
     if (large := np.flatnonzero(mean > _COUNTED_FROM_ZERO)).size:
         from scipy.special import gammaln, ndtri, pdtr
 
         own, z = mean[large], ndtri(np.maximum(uniforms[large], 1e-17))
-        counts[large] = guess = np.floor(own + np.sqrt(own) * z + (z * z - 1) / 6) - 3  # Cornish and Fisher's, less 3
-        below[large], mass[large] = pdtr(guess, own), np.exp(guess * np.log(own) - own - gammaln(guess + 1))
+        guess = np.floor(own + np.sqrt(own) * z + (z * z - 1) / 6) - 3  # Cornish and Fisher's, less 3 to lie below
+        counts[large] = guess
+        below[large] = pdtr(guess, own)
+        mass[large] = np.exp(guess * np.log(own) - own - gammaln(guess + 1))
     poisson_quantiles(uniforms, mean, below, mass, counts)
     return counts
 

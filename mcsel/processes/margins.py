@@ -1,14 +1,14 @@
 """The distributions of a regressor: those of the errors, and some on a scale of their own."""
 
 from abc import abstractmethod
-from math import exp, expm1, sqrt
+from math import sqrt
 from typing import Annotated, Any, Self
 
 import numpy as np
-from pydantic import PlainValidator, WithJsonSchema, model_validator
+from pydantic import WithJsonSchema, model_validator
 
 from mcsel.config.exceptions import InputError
-from mcsel.config.fields import Number, Probability, Scope, scope_of
+from mcsel.config.fields import Number, Probability, Scope, read_by
 from mcsel.config.section import DUMPED, named, pick
 from mcsel.core.arrays import Floats
 from mcsel.processes.distributions import DISTRIBUTIONS, ChiSquared, Laplace, Law, Lognormal, StudentT, Uniform
@@ -75,16 +75,12 @@ MARGINS: dict[str, type[Law]] = DISTRIBUTIONS | {"uniform": BoundedUniform, "gri
 
 
 def read_margin(raw: Any, scope: Scope) -> Law:
+    """A uniform without bounds is the errors' own, of variance 1."""
     given = named(scope.expand(raw), "kind")
     return pick(DISTRIBUTIONS if given == {"kind": "uniform"} else MARGINS, given, scope)
 
 
-Margin = Annotated[
-    Law,
-    PlainValidator(lambda value, info: read_margin(value, scope_of(info))),
-    DUMPED,
-    WithJsonSchema({"$comment": "#/$defs/margin"}),
-]
+Margin = Annotated[Law, read_by(read_margin), DUMPED, WithJsonSchema({"$comment": "#/$defs/margin"})]
 
 
 def moments(law: Law, n: int) -> tuple[float, float]:
@@ -108,7 +104,7 @@ def from_normal(law: Law, z: Floats) -> Floats:
             gamma = np.where(z < 0, special.gammaincinv(df / 2, tail), special.gammainccinv(df / 2, tail))
             return (2 * gamma - df) / sqrt(2 * df)
         case Lognormal():
-            return (np.exp(z) - exp(0.5)) / sqrt(exp(1) * expm1(1))
+            return law.of_normal(z)
         case BoundedUniform():
             return np.where(z < 0, law.low + law.width * tail, law.high - law.width * tail)
         case Binary(p=p):

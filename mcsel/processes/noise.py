@@ -4,10 +4,10 @@ from math import ceil, log
 from typing import Annotated, Any, Self
 
 import numpy as np
-from pydantic import AfterValidator, Field, PlainValidator, ValidationInfo, WithJsonSchema, model_validator
+from pydantic import AfterValidator, Field, WithJsonSchema, model_validator
 
 from mcsel.config.exceptions import InputError
-from mcsel.config.fields import MAX_MAGNITUDE, Number, Numbers, keyword, scope_of
+from mcsel.config.fields import MAX_MAGNITUDE, Number, Numbers, Scope, keyword, read_by
 from mcsel.config.section import DUMPED, Section, at, pick
 from mcsel.core.arrays import Floats, rows
 from mcsel.core.linear_process import LinearProcess
@@ -17,14 +17,15 @@ from mcsel.numerics.streams import Sampler, Stream
 from mcsel.processes.distributions import Distribution, Normal
 from mcsel.processes.formulas import Formula
 from mcsel.processes.process import Process
-from mcsel.processes.rounding import MAX_LAGGED_SPREAD
+from mcsel.processes.rounding import MAX_LAGGED_SPREAD, MAX_VALUE
 
 MAX_ORDER = 60
 MAX_BURN_IN = 2000
 
 
 def listed_roots(inverse: np.ndarray) -> str:
-    return ", ".join(f"{(r.real if abs(r.imag) < 1e-6 else r):.4g} (modulus {abs(r):.4g})" for r in 1 / inverse)
+    roots = [root.real if abs(root.imag) < 1e-6 else root for root in 1 / inverse]
+    return ", ".join(f"{root:.4g} (modulus {abs(root):.4g})" for root in roots)
 
 
 def _stationary(ar: tuple[float, ...]) -> tuple[float, ...]:
@@ -71,13 +72,12 @@ class Garch(Section):
 class VarianceFormula(Formula):
     def scale(self, x: Floats) -> Floats:
         variance = self.on(x, np.arange(1.0, x.shape[2] + 1))
-        if not 0 <= np.min(variance) <= np.max(variance) < 1e100:
+        if not 0 <= np.min(variance) <= np.max(variance) < MAX_VALUE:
             raise InputError(f"dgp.variance: {self.formula!r} is negative or not finite for some of the x drawn")
         return np.sqrt(variance)
 
 
-def _variance(written: Any, info: ValidationInfo) -> Garch | VarianceFormula | None:
-    scope = scope_of(info)
+def _variance(written: Any, scope: Scope) -> Garch | VarianceFormula | None:
     value = scope.expand(written)
     if value is None or keyword(value) in ("none", "constant"):
         return None
@@ -93,7 +93,7 @@ def innovations(stream: Stream, purpose: str, law: Sampler, n: int, ahead: int, 
     return np.concatenate([present, *future], axis=-1) if ahead else present
 
 
-def burn_in(persistence: float) -> int:
+def steps_to_forget(persistence: float) -> int:
     """Steps until 1% of the start is left. The start has the right variance, so this is for its shape alone."""
     return min(ceil(log(0.01) / log(persistence)), MAX_BURN_IN) if persistence else 0
 
@@ -103,7 +103,7 @@ class Noisy(Process):
     errors: Distribution = Normal()
     variance: Annotated[
         Garch | VarianceFormula | None,
-        PlainValidator(_variance),
+        read_by(_variance),
         DUMPED,
         WithJsonSchema({"type": ["string", "number", "object", "null"]}),
     ] = None
@@ -116,9 +116,9 @@ class Noisy(Process):
         return not self.heteroskedasticity
 
     def check(self, n: int, ahead: int) -> None:
-        if isinstance(self.variance, VarianceFormula):
+        if self.heteroskedasticity:
             with at("variance"):
-                self.variance.check(self.regressors(n))
+                self.heteroskedasticity.check(self.regressors(n))
 
     def shocks(self, stream: Stream, x: Floats, n: int, burn: int, *shape: int) -> tuple[Floats, Floats | float]:
         """(replications, *shape, burn + the times of `x`), and the scale of the time before them. Both omit sigma."""
@@ -128,9 +128,9 @@ class Noisy(Process):
         if isinstance(self.variance, Garch):
             each = shocks.reshape(-1, shocks.shape[-1])
             filters.garch(each, self.variance.alpha, self.variance.beta, each)
-        if not isinstance(self.variance, VarianceFormula):
+        if not self.heteroskedasticity:
             return shocks, 1.0
-        scale = np.broadcast_to(self.variance.scale(x), (len(x), x.shape[2]))
+        scale = np.broadcast_to(self.heteroskedasticity.scale(x), (len(x), x.shape[2]))
         first = scale[:, :1]  # the time before the sample has the first observation's variance
         by_time = np.moveaxis(shocks, 0, -2)
         by_time[..., :burn] *= first
@@ -148,8 +148,9 @@ class Noisy(Process):
         return shocks[:, burn:] if self.sigma == 1 else shocks[:, burn:] * self.sigma
 
     def burn_in(self, process: LinearProcess | VectorProcess, lags: int) -> int:
+        """The steps that are drawn before the sample, and dropped."""
         garch = self.variance if isinstance(self.variance, Garch) else None
         if self.errors.kind == "normal" and not garch:
             return 0  # a Gaussian start is exact
         persistence = max(abs(process.inverse_roots()), default=0.0)
-        return lags + burn_in(max(persistence, garch.alpha + garch.beta if garch else 0.0))
+        return lags + steps_to_forget(max(persistence, garch.alpha + garch.beta if garch else 0.0))

@@ -7,10 +7,9 @@ from pydantic import Field
 
 from mcsel.config.fields import Numbers
 from mcsel.core.arrays import Floats
-from mcsel.core.terms import power_terms
-from mcsel.core.truth import Truth
+from mcsel.core.terms import Terms, power_terms
 from mcsel.numerics.kernels.polynomial import horner
-from mcsel.processes.expectations import Function, Polynomial
+from mcsel.processes.expectations import FunctionOfX, Polynomial
 from mcsel.processes.linear import Linear
 
 
@@ -21,19 +20,14 @@ class PolynomialProcess(Linear):
         return 1
 
     def describe(self) -> str:
-        return (
-            "a polynomial regression"
-            if self.family == "gaussian"
-            else f"a polynomial {self.likelihood.model} regression"
-        )
+        if self.family == "gaussian":
+            return "a polynomial regression"
+        return f"a polynomial {self.likelihood.model} regression"
 
-    def known(self) -> Truth:
-        if self.mean:
-            return Truth(errors=self.error_process, likelihood=self.likelihood)
-        terms = power_terms(len(self.coefficients) - 1)
-        return Truth(self.coefficients, terms, self.error_process, likelihood=self.likelihood)
+    def terms(self) -> Terms:
+        return power_terms(len(self.coefficients) - 1)
 
-    def curve(self) -> Function | None:
+    def curve(self) -> FunctionOfX | None:
         return Polynomial(self.coefficients) if len(self.coefficients) > 2 else self.mean
 
     def signal(self, coefficients: Floats, x: Floats) -> Floats:

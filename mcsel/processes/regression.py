@@ -10,8 +10,7 @@ from mcsel.config.fields import Integer, scope_of
 from mcsel.config.section import at
 from mcsel.core.arrays import Floats
 from mcsel.core.linear_process import LinearProcess
-from mcsel.core.terms import regressor_terms
-from mcsel.core.truth import Truth
+from mcsel.core.terms import Terms, regressor_terms
 from mcsel.processes.coefficients import MAX_REGRESSORS, read_coefficients
 from mcsel.processes.formulas import Formula
 from mcsel.processes.linear import Linear
@@ -50,11 +49,8 @@ class RegressionProcess(Linear):
     def describe(self) -> str:
         return f"a {self.likelihood.model} regression"
 
-    def known(self) -> Truth:
-        if self.mean:
-            return Truth(errors=self.error_process, likelihood=self.likelihood)
-        terms = regressor_terms(len(self.coefficients) - 1)
-        return Truth(self.coefficients, terms, self.error_process, likelihood=self.likelihood)
+    def terms(self) -> Terms:
+        return regressor_terms(len(self.coefficients) - 1)
 
     def curve(self) -> Formula | None:
         return self.mean

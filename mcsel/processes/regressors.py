@@ -6,13 +6,14 @@ from functools import lru_cache
 from typing import Annotated, Any
 
 import numpy as np
-from pydantic import PlainSerializer, PlainValidator, ValidationInfo, WithJsonSchema, model_serializer
+from pydantic import PlainSerializer, WithJsonSchema, model_serializer
 
 from mcsel.config.exceptions import InputError, KeyedError, brief
-from mcsel.config.fields import Flag, keyword, scope_of
+from mcsel.config.fields import Flag, Scope, keyword, read_by
 from mcsel.config.fingerprint import digest
 from mcsel.config.section import DUMPED, Section, at, named
 from mcsel.core.arrays import Floats, rows
+from mcsel.numerics.streams import Stream
 from mcsel.numerics.streams.numpy_stream import NumpyStream
 from mcsel.processes.coefficients import named_regressors
 from mcsel.processes.correlation import (
@@ -40,21 +41,17 @@ class DesignFile:
         return cls(name, values, digest(str(values.shape), values.tobytes()))
 
 
-def _design_file(value: Any, info: ValidationInfo) -> DesignFile:
+def _design_file(value: Any, scope: Scope) -> DesignFile:
     from mcsel.reader.design import read_design
 
     if isinstance(value, DesignFile):
         return value
-    scope = scope_of(info)
     if not isinstance(name := scope.expand(value), str):
         raise InputError(f"expected a file name, not {brief(value)}")
-    if ("design", name) not in scope.loaded:
-        scope.loaded["design", name] = DesignFile.of(name, read_design(scope.folder / name))
-    return scope.loaded["design", name]
+    return scope.once(("design", name), lambda: DesignFile.of(name, read_design(scope.folder / name)))
 
 
-def _columns(raw: Any, info: ValidationInfo) -> tuple[Group, ...]:
-    scope = scope_of(info)
+def _columns(raw: Any, scope: Scope) -> tuple[Group, ...]:
     if not isinstance(given := scope.expand(raw), Mapping | None):
         raise InputError(f"expected regressors with their distributions, as in x7..x8: binary, not {brief(raw)}")
     groups = []
@@ -78,7 +75,7 @@ def _describe_columns(groups: tuple[Group, ...]) -> dict[str, Any]:
     return described
 
 
-_SPACED_ROWS = 65
+_SPACED_ROWS = 65  # that stand for a grid of any length, in `magnitudes`
 _STRUCTURES = ("correlation", "toeplitz", "blocks", "covariance")
 
 
@@ -88,14 +85,14 @@ class Regressors(Section):
     toeplitz: Correlation = 0.0
     blocks: Annotated[
         Block | tuple[Block, ...] | None,
-        PlainValidator(lambda value, info: read_blocks(value, scope_of(info))),
+        read_by(read_blocks),
         PlainSerializer(lambda blocks: blocks and describe_blocks(blocks)),
         WithJsonSchema({"type": ["object", "array", "string", "null"]}),
     ] = None
     covariance: GivenCovariance = None
     columns: Annotated[
         Any,  # a tuple of groups
-        PlainValidator(_columns),
+        read_by(_columns),
         PlainSerializer(_describe_columns),
         WithJsonSchema({"type": ["object", "string", "null"]}),
     ] = ()
@@ -104,7 +101,7 @@ class Regressors(Section):
     fixed: Flag = False
     file: Annotated[
         DesignFile | None,
-        PlainValidator(_design_file),
+        read_by(_design_file),
         PlainSerializer(lambda file: file and {"file": file.name, "sha256": file.digest}),
         WithJsonSchema({"type": "string"}),
     ] = None
@@ -117,7 +114,7 @@ class Regressors(Section):
     def _given(self, *keys: str) -> list[str]:
         return [key for key in keys if getattr(self, key)]
 
-    def _structure(self, count: int) -> Blocks | Covariance | None:
+    def structure(self, count: int) -> Blocks | Covariance | None:
         """The correlation of the `count` regressors that follow `distribution`."""
         if self.covariance:
             if len(self.covariance.root) != count:
@@ -140,14 +137,14 @@ class Regressors(Section):
     def design(self, count: int, n: int) -> Design:
         return _design(self, count, n)
 
-    def random(self, count: int, n: int) -> int:
+    def count_random(self, count: int, n: int) -> int:
         """How many of `count` regressors are drawn."""
         if self.file:
             return 0
         return sum(len(group.columns) for group in self.design(count, n).groups if not isinstance(group.law, Grid))
 
     def is_fixed(self, count: int, n: int) -> bool:
-        return self.fixed or not self.random(count, n)
+        return self.fixed or not self.count_random(count, n)
 
     def magnitudes(self, count: int, n: int) -> Floats:
         """(1, regressors, rows): the sizes of fixed values, and the root mean square of random ones."""
@@ -186,7 +183,7 @@ class Regressors(Section):
                 raise KeyedError(f"x{group.columns[-1] + 1} is beyond the {count:,} regressors", "columns")
             if self.trend and 0 in group.columns:
                 raise KeyedError("x1 is the trend already", "columns")
-        if count - self.random(count, n) > 1:
+        if count - self.count_random(count, n) > 1:
             raise InputError("two grids or trends would be collinear; for one among others, write columns: {x1: ...}")
 
     def _check_file(self, file: DesignFile, count: int, length: int) -> None:
@@ -199,12 +196,12 @@ class Regressors(Section):
         if available < length:
             raise KeyedError(f"{file.name} has {available} rows, but n and the horizons need {length}", "file")
 
-    def draw(self, stream: Any, count: int, n: int, ahead: int) -> Floats:
+    def draw(self, stream: Stream, count: int, n: int, ahead: int) -> Floats:
         if self.file:
             return rows(self.file.values[:, : n + ahead], stream.count)
         if not self.is_fixed(count, n):
             return self.design(count, n).draw(stream, ahead)
-        source = stream.once() if isinstance(stream, NumpyStream) else stream
+        source = stream.once() if isinstance(stream, NumpyStream) else stream  # under R's, nothing fixed is random
         return rows(self.design(count, n).draw(source, ahead)[0], stream.count)
 
 
@@ -215,20 +212,21 @@ def _design(x: Regressors, count: int, n: int) -> Design:
         groups.append(Group(range(1), Grid(kind="grid", low=1, high=n)))
     own = {column for group in groups for column in group.columns}
     others = tuple(column for column in range(count) if column not in own)
-    structure = x._structure(len(others))
+    structure = x.structure(len(others))
     if others:
         groups.append(Group(others, x.distribution, "x", x.ar, structure))
     return Design(tuple(groups), count, n)
 
 
-def _read(value: Any, info: ValidationInfo) -> Regressors:
+def _read(value: Any, scope: Scope) -> Regressors:
     """A distribution may stand alone, or have the other keys beside its own."""
-    scope = scope_of(info)
     value = scope.expand(value)
     if value is None or (isinstance(value, Mapping) and "kind" not in map(keyword, value)):
         return Regressors.read(value or {}, scope)
-    if isinstance(value, str) and (value.lower() in ("trend", "fixed") or "." in value):
-        raise InputError(f"write {{file: {value}}}" if "." in value else f"write {{{value}: true}}")
+    if isinstance(value, str) and "." in value:
+        raise InputError(f"write {{file: {value}}}")
+    if isinstance(value, str) and value.lower() in ("trend", "fixed"):
+        raise InputError(f"write {{{value}: true}}")
     given = named(value, "kind")
     ours = {key: given.pop(key) for key in list(given) if keyword(key) in Regressors.model_fields}
     if "distribution" in map(keyword, ours):
@@ -236,4 +234,4 @@ def _read(value: Any, info: ValidationInfo) -> Regressors:
     return Regressors.read(ours, scope).model_copy(update={"distribution": read_margin(given, scope)})
 
 
-X = Annotated[Regressors, PlainValidator(_read), DUMPED, WithJsonSchema({"$comment": "#/$defs/x"})]
+X = Annotated[Regressors, read_by(_read), DUMPED, WithJsonSchema({"$comment": "#/$defs/x"})]

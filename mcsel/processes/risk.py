@@ -133,7 +133,8 @@ class ByTestSample(Risk):
     def predicted(self, fit: Fit) -> Floats:
         """(the true means and the fit's predictors, replications, rows)."""
         if fit not in self._predicted:
-            self._predicted[fit] = np.concatenate(list(map(partial(_beside_truth, fit), self.parts())), axis=2)
+            pairs = map(partial(_beside_truth, fit), self.parts())  # unlike a loop, this holds one part at a time
+            self._predicted[fit] = np.concatenate(list(pairs), axis=2)
         return self._predicted[fit]
 
     def of_fit(self, fit: Fit) -> Floats:

@@ -16,7 +16,8 @@ from mcsel.numerics.streams.numpy_stream import NumpyStream
 from mcsel.processes.process import Process
 from mcsel.processes.risk import ByLoss, ByMoments, ByQuadrature, ByTestSample, Risk, Undefined
 
-_TEST_ROWS, _MOST_TEST_DRAWS = 500, 10
+_TEST_ROWS = 500  # at least, unless that takes more data sets than
+_MOST_TEST_DRAWS = 10
 _MOST_KEPT = 2**24  # numbers of a test sample; a larger one is drawn again for each fit, a part at a time
 
 
@@ -50,7 +51,7 @@ class World:
         draws = min(ceil(_TEST_ROWS / n), _MOST_TEST_DRAWS)
         fresh = replace(self, _risks={}).fresh  # a copy's, since a cycle would keep the batch in memory
 
-        def drawn() -> Iterator[Sample]:
+        def drawn() -> Iterator[Sample]:  # a loop's variable would keep one part while the next is drawn
             return starmap(_of_the_mean, fresh("test", n * draws))
 
         if draws > 1 and draws * self.sample.x.size > _MOST_KEPT:
