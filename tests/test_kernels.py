@@ -13,6 +13,7 @@ import yaml
 
 import mcsel
 from mcsel.numerics import kernel_cache
+from mcsel.numerics.kernels import numba_private
 from mcsel.numerics.kernels.compile import Flags1, IndexOut2, inner, kernel
 from mcsel.numerics.kernels.plain_arrays import floats
 from mcsel.numerics.kernels.ziggurat import standard_normal
@@ -115,7 +116,16 @@ def test_only_one_file_imports_numbas_private_parts():
 
 def test_compiling_leaves_numba_as_it_was(cached):
     assert numba.config.OPT == 3
-    assert "resolve_function_type" not in vars(numba.core.registry.cpu_target.typing_context)
+    assert numba.core.types.functions.BaseFunction.get_call_type.__module__.startswith("numba")
+
+
+def test_the_passes_that_kernels_skip_are_numbas_and_are_skipped():
+    def passes(function):
+        with numba.core.event.install_recorder("numba:run_pass") as recorder:
+            function.compile((numba.float64,))
+        return {event.data["name"].split()[0] for _, event in recorder.buffer}
+
+    assert passes(numba.njit(lambda x: x)) - passes(inner(lambda x: x)) == numba_private._IDLE_PASSES
 
 
 def test_a_callee_is_compiled_once_for_all_literals():
@@ -157,6 +167,12 @@ def test_a_cpu_without_wide_vectors_chooses_the_same_models(tmp_path, run):
     theirs, ours = mcsel.load(tmp_path / "out"), run(STUDY)
     assert theirs.selection.equals(ours.selection)
     assert np.allclose(theirs.prediction.loss, ours.prediction.loss, rtol=1e-10)
+
+
+def test_loading_kernels_leaves_the_compiler_unimported(tmp_path, run):
+    run(STUDY)
+    loaded = run_with(tmp_path, STUDY, PYTHONPROFILEIMPORTTIME="1")
+    assert loaded.returncode == 0 and "numba.core" in loaded.stderr and "numba.np.linalg" not in loaded.stderr
 
 
 def test_without_the_compiler_there_is_a_plain_message(tmp_path):

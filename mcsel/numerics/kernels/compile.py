@@ -3,7 +3,7 @@
 import gc
 import logging
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from functools import cache, wraps
 from inspect import getfile, signature
 from pathlib import Path
@@ -63,6 +63,11 @@ class _Before(event.Listener):
         pass
 
 
+def before_compiling(action: Callable[[], None]) -> AbstractContextManager[object]:
+    """Within the block, call `action` whenever numba is about to compile a function that it couldn't load."""
+    return cast(AbstractContextManager[object], event.install_listener("numba:compile", _Before(action)))
+
+
 @contextmanager
 def _collecting_afterwards() -> Iterator[None]:
     """Runs the finalisers of what compiling left behind. That is all still young, so little needs searching."""
@@ -85,7 +90,7 @@ def _compile(function: Callable[..., Any], optimisation: int, source: str) -> Ca
         _collecting_afterwards(),
         optimising(optimisation),
         remembering_signatures(),
-        event.install_listener("numba:compile", _Before(_announce)),
+        before_compiling(_announce),
         event.install_listener("numba:run_pass", _Before(deliver)),
     ):
         dispatcher = entry_point(function, source, nogil=True, error_model="numpy")

@@ -11,9 +11,8 @@ from llvmlite import ir
 from numba.extending import intrinsic
 
 from mcsel.numerics.kernels.compile import inner
-from mcsel.numerics.kernels.lanes import WIDTH, Lanes, LanesType, where
+from mcsel.numerics.kernels.lanes import LANES, WIDTH, Lanes, where
 
-_lanes = LanesType("lanes")
 _WORDS = ir.VectorType(ir.IntType(64), WIDTH)
 _FRACTION_BITS = 52
 _BIASED = 2.0**_FRACTION_BITS + 1023  # adding it rounds to a whole k, and leaves the exponent of 2^k in the last bits
@@ -24,7 +23,7 @@ _LIMIT = 700.0
 
 
 def _of_lanes(emit: Callable[[Any, Any], Any]) -> Any:
-    return intrinsic(lambda _, x: (_lanes(_lanes), lambda context, builder, sig, args: emit(builder, args[0])))
+    return intrinsic(lambda _, x: (LANES(LANES), lambda context, builder, sig, args: emit(builder, args[0])))
 
 
 def _polynomial(coefficients: Sequence[float]) -> Any:

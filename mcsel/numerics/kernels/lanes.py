@@ -42,7 +42,7 @@ class MaskType(types.Type):
     pass
 
 
-_lanes, _mask = LanesType("lanes"), MaskType("mask")
+LANES, _MASK = LanesType("lanes"), MaskType("mask")
 register_model(LanesType)(lambda manager, kind: models.PrimitiveModel(manager, kind, _DOUBLES))
 register_model(MaskType)(lambda manager, kind: models.PrimitiveModel(manager, kind, _BITS))
 
@@ -63,9 +63,10 @@ def _define(function: Any, operands: tuple[Any, ...], result: Any, emit: Callabl
     """Teach numba `function`. A scalar may stand for Lanes wherever some other operand is a vector."""
 
     def resolve(*given: Any) -> Any:
-        fits = all(g == o or (o == _lanes and isinstance(g, _REAL)) for g, o in zip(given, operands, strict=True))
+        fits = all(g == o or (o == LANES and isinstance(g, _REAL)) for g, o in zip(given, operands, strict=True))
         return result(*operands) if fits and not all(isinstance(g, _REAL) for g in given) else None
 
+    # numba reads the number of operands from a typer's signature.
     typers = (lambda a: resolve(a), lambda a, b: resolve(a, b), lambda a, b, c: resolve(a, b, c))
     type_callable(function)(lambda context: typers[len(operands) - 1])
     lower_builtin(function, *map(type, operands))(lambda context, builder, sig, args: emit(builder, *args))
@@ -91,18 +92,20 @@ def _comparison(symbol: str) -> Callable[..., Any]:
 
 for _name, _instruction in {"add": "fadd", "sub": "fsub", "mul": "fmul", "truediv": "fdiv"}.items():
     for _prefix in ("", "i"):
-        _define(getattr(operator, _prefix + _name), (_lanes, _lanes), _lanes, _arithmetic(_instruction))
+        _define(getattr(operator, _prefix + _name), (LANES, LANES), LANES, _arithmetic(_instruction))
 for _name, _symbol in {"lt": "<", "le": "<=", "gt": ">", "ge": ">=", "eq": "=="}.items():
-    _define(getattr(operator, _name), (_lanes, _lanes), _mask, _comparison(_symbol))
-_define(operator.neg, (_lanes,), _lanes, lambda builder, a: builder.fneg(a))
-_define(math.floor, (_lanes,), _lanes, _llvm("floor"))
-_define(abs, (_lanes,), _lanes, _llvm("fabs"))
-_define(operator.and_, (_mask, _mask), _mask, lambda builder, a, b: builder.and_(a, b))
-_define(operator.or_, (_mask, _mask), _mask, lambda builder, a, b: builder.or_(a, b))
-_define(operator.invert, (_mask,), _mask, lambda builder, a: builder.xor(a, _BITS([1] * WIDTH)))
+    _define(getattr(operator, _name), (LANES, LANES), _MASK, _comparison(_symbol))
+_define(operator.neg, (LANES,), LANES, lambda builder, a: builder.fneg(a))
+_define(math.floor, (LANES,), LANES, _llvm("floor"))
+_define(abs, (LANES,), LANES, _llvm("fabs"))
+_define(operator.and_, (_MASK, _MASK), _MASK, lambda builder, a, b: builder.and_(a, b))
+_define(operator.or_, (_MASK, _MASK), _MASK, lambda builder, a, b: builder.or_(a, b))
+_define(operator.invert, (_MASK,), _MASK, lambda builder, a: builder.xor(a, _BITS([1] * WIDTH)))
 
 
 def _primitive(result: Any, operands: tuple[Any, ...], emit: Callable[..., Any]) -> Any:
+    """A new function for kernels to call, whose code `emit` writes."""
+
     def typed() -> Any:
         return result(*operands), lambda context, builder, sig, args: emit(builder, *args)
 
@@ -118,13 +121,13 @@ def _only(builder: Any, index: Any) -> Any:
     return builder.icmp_signed("==", _splat(builder, index), ir.VectorType(index.type, WIDTH)(list(range(WIDTH))))
 
 
-splat = _primitive(_lanes, (_lanes,), lambda builder, a: a)  # the same number in every lane
-sqrt = _primitive(_lanes, (_lanes,), _llvm("sqrt"))
-log = _primitive(_lanes, (_lanes,), _llvm("log"))
-where = _primitive(_lanes, (_mask, _lanes, _lanes), lambda builder, m, a, b: builder.select(m, a, b))
-some = _primitive(types.boolean, (_mask,), _any)
-only = _primitive(_mask, (types.int64,), _only)  # true in one lane
-lane = _primitive(types.float64, (_lanes, types.int64), lambda builder, a, i: builder.extract_element(a, i))
+splat = _primitive(LANES, (LANES,), lambda builder, a: a)  # the same number in every lane
+sqrt = _primitive(LANES, (LANES,), _llvm("sqrt"))
+log = _primitive(LANES, (LANES,), _llvm("log"))
+where = _primitive(LANES, (_MASK, LANES, LANES), lambda builder, m, a, b: builder.select(m, a, b))
+some = _primitive(types.boolean, (_MASK,), _any)
+only = _primitive(_MASK, (types.int64,), _only)  # true in one lane
+lane = _primitive(types.float64, (LANES, types.int64), lambda builder, a, i: builder.extract_element(a, i))
 
 
 def _addresses(context: Any, builder: Any, sig: Any, args: Any) -> list[Any]:
@@ -152,7 +155,7 @@ def gather(_: Any, array: Any, index: Any) -> Any:
             vector = builder.insert_element(vector, builder.load(address), _INT32(i))
         return vector
 
-    return _lanes(array, index), emit
+    return LANES(array, index), emit
 
 
 @intrinsic
@@ -164,14 +167,19 @@ def scatter(_: Any, array: Any, index: Any, value: Any) -> Any:
         for i, address in reversed(list(enumerate(_addresses(context, builder, sig, args)))):
             builder.store(builder.extract_element(args[2], _INT32(i)), address)
 
-    return types.void(array, index, _lanes), emit
+    return types.void(array, index, LANES), emit
 
 
-zeros = zeros_of(_lanes)  # a new Block, given a tuple of sizes
-over = view_of(_lanes)  # an `arena` as a Block, given a tuple of sizes
+zeros = zeros_of(LANES)  # a new Block, given a tuple of sizes
+over = view_of(LANES)  # an `arena` as a Block, given a tuple of sizes
+
+
+def on_cache_line(values: np.ndarray, size: int) -> np.ndarray:
+    """`size` of the floats, from the first that starts a cache line. That passes over fewer than WIDTH."""
+    start = -values.ctypes.data // values.itemsize % WIDTH
+    return values[start : start + size]
 
 
 def arena(count: int) -> np.ndarray:
     """Aligned room for `count` zero Lanes. NumPy gets large arrays from the system far sooner than `zeros` can."""
-    values = np.zeros(WIDTH * (count + 1))
-    return values[-values.ctypes.data // 8 % WIDTH :][: WIDTH * count]
+    return on_cache_line(np.zeros(WIDTH * (count + 1)), WIDTH * count)

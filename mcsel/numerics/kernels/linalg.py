@@ -5,6 +5,8 @@ import math
 from mcsel.numerics.kernels.compile import inner
 from mcsel.numerics.kernels.lanes import Block, Lanes, splat, sqrt, where
 
+_LOST_PIVOT = 1e-13  # of its diagonal element
+
 
 @inner
 def dot(a: Block, b: Block, count: int) -> Lanes:
@@ -37,7 +39,7 @@ def cholesky(a: Block, size: int, columns: int) -> None:
         pivot = a[j, j]
         for i in range(j):
             pivot -= a[i, j] * a[i, j]
-        scale = where(pivot > 1e-13 * a[j, j], 1.0 / sqrt(pivot), math.nan)
+        scale = where(pivot > _LOST_PIVOT * a[j, j], 1.0 / sqrt(pivot), math.nan)
         a[j, j] = scale
         for c in range(j + 1, columns):
             value = a[j, c]

@@ -17,8 +17,9 @@ from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler, CompileResult
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.imputils import impl_ret_borrowed
-from numba.core.registry import cpu_target
+from numba.core.runtime import rtsys
 from numba.core.typeconv import Conversion
+from numba.core.types.functions import BaseFunction
 from numba.np.random import _constants
 
 from mcsel.config.fingerprint import digest
@@ -29,6 +30,8 @@ ZIGGURAT = _constants  # NumPy's tables, which NumPy itself doesn't expose
 borrowed = impl_ret_borrowed  # counts a reference to a value that its maker doesn't own
 
 _CACHE_LINE = 64  # bytes
+# They serve closures, `with` blocks, array expressions and inlined overloads, which no kernel has.
+_IDLE_PASSES = {"inline_closure_likes", "with_lifting", "nopython_rewrites", "inline_overloads"}
 
 
 class _Cache(NullCache):
@@ -43,7 +46,7 @@ class _Cache(NullCache):
         return f"{self.name}-{digest(self.source, repr(libraries), repr(target))[:32]}"
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
-        target_context.refresh()
+        rtsys.initialize(target_context)  # all that loading needs of `refresh`, whose imports take a quarter second
         content = kernel_cache.load(self._file(target_context.codegen()))
         return CompileResult._rebuild(target_context, *pickle.loads(content)) if content else None
 
@@ -52,9 +55,17 @@ class _Cache(NullCache):
             kernel_cache.save(self._file(result.codegen), serialize.dumps(result._reduce()))
 
 
+class _KernelCompiler(Compiler):
+    def define_pipelines(self) -> Any:
+        (pipeline,) = super().define_pipelines()
+        pipeline.passes = [(step, text) for step, text in pipeline.passes if step.name() not in _IDLE_PASSES]
+        pipeline.finalize()
+        return [pipeline]
+
+
 def entry_point(function: Callable[..., Any], source: str, **options: Any) -> Any:
     """A dispatcher for Python to call, kept on disk under the key of its `source`."""
-    dispatcher = numba.njit(no_cfunc_wrapper=True, **options)(function)
+    dispatcher = numba.njit(no_cfunc_wrapper=True, pipeline_class=_KernelCompiler, **options)(function)
     dispatcher._cache = _Cache(function.__name__, source)
     return dispatcher
 
@@ -71,7 +82,7 @@ class _LinkOnly(JITCodeLibrary):
         pass
 
 
-class _CalleeCompiler(Compiler):
+class _CalleeCompiler(_KernelCompiler):
     def define_pipelines(self) -> Any:
         self.state.library = _LinkOnly(self.state.targetctx.codegen(), self.state.func_id.func_qualname)
         return super().define_pipelines()
@@ -105,21 +116,20 @@ def optimising(level: int) -> Iterator[None]:
 @contextmanager
 def remembering_signatures() -> Iterator[None]:
     """numba resolves each `a[i]` or `a + b` afresh, several times over, by trying all its overloads in turn."""
-    context = cpu_target.typing_context
-    resolve, known = context.resolve_function_type, {}
+    resolve, known = BaseFunction.get_call_type, {}
 
-    def remembered(function: Any, arguments: Any, keywords: Any) -> Any:
-        if keywords or not isinstance(getattr(function, "typing_key", function), BuiltinFunctionType):
-            return resolve(function, arguments, keywords)
+    def remembered(function: Any, context: Any, arguments: Any, keywords: Any) -> Any:
+        if keywords or not isinstance(function.typing_key, BuiltinFunctionType):
+            return resolve(function, context, arguments, keywords)
         if (key := (function, *arguments)) not in known:
-            known[key] = resolve(function, arguments, keywords)
+            known[key] = resolve(function, context, arguments, keywords)
         return known[key]
 
-    context.resolve_function_type = remembered
+    BaseFunction.get_call_type = remembered
     try:
         yield
     finally:
-        del context.resolve_function_type
+        BaseFunction.get_call_type = resolve
 
 
 def allocate(context: Any, builder: Any, size: Any) -> tuple[Any, Any]:

@@ -12,15 +12,13 @@ from numba.extending import intrinsic
 from numpy.typing import NDArray
 
 from mcsel.numerics.kernels.compile import inner
-from mcsel.numerics.kernels.lanes import WIDTH, Block, Lanes, LanesType, lane, splat
+from mcsel.numerics.kernels.lanes import LANES, WIDTH, Block, Lanes, lane, on_cache_line, splat
 from mcsel.numerics.kernels.plain_arrays import Matrix, Places, Vector, field
-
-_lanes = LanesType("lanes")
 
 
 def _address(context: Any, builder: Any, sig: Any, args: Any) -> Any:
     data = field(context, builder, sig.args[0], args[0], "data")
-    return builder.bitcast(builder.gep(data, [args[1]]), context.get_value_type(_lanes).as_pointer())
+    return builder.bitcast(builder.gep(data, [args[1]]), context.get_value_type(LANES).as_pointer())
 
 
 @intrinsic
@@ -30,7 +28,7 @@ def load(_: Any, vector: Any, start: Any) -> Any:
     def emit(context: Any, builder: Any, sig: Any, args: Any) -> Any:
         return builder.load(_address(context, builder, sig, args), align=8)
 
-    return (_lanes(vector, types.intp), emit) if vector.layout == "C" else None
+    return (LANES(vector, types.intp), emit) if vector.layout == "C" else None
 
 
 @intrinsic
@@ -40,7 +38,7 @@ def store(_: Any, vector: Any, start: Any, value: Any) -> Any:
     def emit(context: Any, builder: Any, sig: Any, args: Any) -> Any:
         builder.store(args[2], _address(context, builder, sig, args), align=8)
 
-    return (types.void(vector, types.intp, _lanes), emit) if vector.layout == "C" else None
+    return (types.void(vector, types.intp, LANES), emit) if vector.layout == "C" else None
 
 
 @intrinsic
@@ -57,13 +55,13 @@ def total(_: Any, value: Any) -> Any:
             vector = builder.fadd(low, high)
         return builder.extract_element(vector, context.get_constant(types.int32, 0))
 
-    return types.float64(_lanes), emit
+    return types.float64(LANES), emit
 
 
 @intrinsic
 def ramp(_: Any) -> Any:
     """0, 1, 2... across the lanes."""
-    return _lanes(), lambda context, builder, sig, args: context.get_value_type(_lanes)(list(map(float, range(WIDTH))))
+    return LANES(), lambda context, builder, sig, args: context.get_value_type(LANES)(list(map(float, range(WIDTH))))
 
 
 def padded(count: int) -> int:
@@ -73,9 +71,7 @@ def padded(count: int) -> int:
 def aligned(shape: tuple[int, ...]) -> NDArray[Any]:
     """Uninitialised numbers that start on a cache line. A `load` may run past their end."""
     size = math.prod(shape)
-    values = np.empty(size + 2 * WIDTH)
-    start = -values.ctypes.data // values.itemsize % WIDTH
-    return values[start : start + size].reshape(shape)
+    return on_cache_line(np.empty(size + 2 * WIDTH), size).reshape(shape)
 
 
 @inner
