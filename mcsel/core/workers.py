@@ -4,7 +4,7 @@ import os
 import signal
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
 
@@ -44,3 +44,17 @@ def started(workers: int) -> Iterator[Any]:
         Parallel(workers, return_as="generator_unordered", batch_size=1, max_nbytes=None) as parallel,
     ):
         yield parallel
+
+
+@contextmanager
+def in_background(function: Callable[[Any], object], items: Iterable[Any], workers: int) -> Iterator[None]:
+    """Workers call `function` on the items in turn, until the block ends. Results and errors are dropped."""
+    from joblib.externals.loky import ProcessPoolExecutor
+
+    executor = ProcessPoolExecutor(workers, initializer=_follow, initargs=(os.getpid(),))
+    try:
+        for item in items:
+            executor.submit(function, item)
+        yield
+    finally:
+        executor.shutdown(kill_workers=True)

@@ -9,13 +9,13 @@ from functools import partial
 
 from threadpoolctl import threadpool_limits
 
-from mcsel.config.fingerprint import fingerprint
 from mcsel.core.workers import available_cpus
 from mcsel.engine import pools
 from mcsel.engine.cluster import cluster
 from mcsel.engine.job import Job
 from mcsel.engine.store import Store
-from mcsel.engine.task import Done, Failure, Piece, Task, work
+from mcsel.engine.task import Done, Failure
+from mcsel.engine.warm_up import warm_up
 from mcsel.engine.waves import Pending, seconds_of, wave
 
 log = logging.getLogger("mcsel")
@@ -103,18 +103,13 @@ class Runner:
                     self._checkpoint_if_due()
             seconds = min(8 * seconds, 2.0 if pool is pools.IN_PROCESS else _LONGEST_WAVE)
 
-    def warm_up(self) -> None:
-        """Compile here what every worker would otherwise compile."""
-        shapes = {(type(job.cell.dgp), job.cell.truth.errors.white): job for job in self.jobs if job.gaps()}
-        for job in shapes.values():
-            for result in work(Task([Piece(0, job.cell, (0, 1))], 0.0, fingerprint())):
-                for tally in result.nodes.values() if isinstance(result, Done) else ():
-                    _ = tally + tally
+    def _warm_up(self, workers: int | None = None) -> None:
+        warm_up([job.cell for job in self.jobs if job.gaps()], workers)
 
     def try_out(self, seconds: float) -> None:
         """Work in this process until all is done, or what is left is known to take longer than this."""
         with threadpool_limits(1):
-            self.warm_up()
+            self._warm_up()
             self._drain(pools.IN_PROCESS, lambda: self.spent > 0 and self.left > seconds)
 
     def _survive(self, start_pool: Callable[[], AbstractContextManager[pools.Pool]]) -> None:
@@ -136,7 +131,7 @@ class Runner:
             if scheduler:
                 self._survive(partial(cluster, scheduler))
                 return
-            self.warm_up()
+            self._warm_up(workers)
             if workers is None:
                 self._drain(
                     pools.IN_PROCESS,

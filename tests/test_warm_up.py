@@ -1,0 +1,73 @@
+"""Spare processes that compile a first run's kernels."""
+
+import os
+import threading
+import time
+from contextlib import nullcontext
+
+import numba
+import psutil
+import pytest
+from conftest import first_cell
+
+from mcsel.core.workers import in_background
+from mcsel.engine import warm_up
+from mcsel.study.pipeline import simulate, summarise, tally_of
+
+STUDY = {
+    "n": 30,
+    "dgp": {"kind": "regression", "coefficients": [1, 1, 0]},
+    "candidates": {"kind": "regression"},
+    "criteria": ["aic"],
+    "selectors": {"all": {"fixed": "full"}},
+    "baseline": "all",
+    "estimators": ["ols", {"name": "ols", "after": "aic"}],
+    "tests": ["breusch_godfrey"],
+    "horizons": [1],
+}
+
+
+@pytest.fixture
+def spares(monkeypatch):
+    """What would be given to spare processes on a machine of eight CPUs."""
+    started = []
+
+    def record(function, cells, workers):
+        started.append(([method.label for c in cells for method in c.selectors + c.estimators + c.tests], workers))
+        return nullcontext()
+
+    monkeypatch.setattr(warm_up, "in_background", record)
+    monkeypatch.setattr(warm_up, "available_cpus", lambda: 8)
+    return started
+
+
+def test_each_method_runs_alone():
+    singles = list(warm_up._single_methods(first_cell(STUDY)))
+    assert len(singles) == 4
+    assert all(summarise(single, tally_of(single, simulate(single, 0, 8))) for single in singles)
+
+
+@pytest.mark.parametrize(("workers", "count"), [(None, 3), (2, 1), (1, 0)])
+def test_spares_start_once_from_the_last_method_within_the_workers_allowed(spares, monkeypatch, workers, count):
+    monkeypatch.setattr(warm_up, "_rehearse", lambda cell: [numba.njit(lambda: 1)() for _ in range(2)])
+    warm_up.warm_up([first_cell(STUDY)] * 2, workers)
+    assert spares == ([(["breusch_godfrey", "ols", "all"], count)] if count else [])
+
+
+def test_no_spare_starts_when_the_kernels_are_there(spares):
+    for workers in (1, None):
+        warm_up.warm_up([first_cell(STUDY)], workers)
+    assert not spares
+
+
+def test_background_work_outlasts_errors_and_ends_with_its_block(tmp_path):
+    def report_and_hang(folder):
+        (folder / str(os.getpid())).touch()
+        time.sleep(600)
+
+    with in_background(report_and_hang, [threading.Lock(), None, tmp_path], 1):  # can't be sent; fails; works
+        deadline = time.monotonic() + 60
+        while not any(tmp_path.iterdir()) and time.monotonic() < deadline:
+            time.sleep(0.05)
+    (file,) = tmp_path.iterdir()
+    assert not psutil.pid_exists(int(file.name))
