@@ -1,5 +1,6 @@
 """The examples in the docs, and the shipped experiments."""
 
+import json
 import re
 import shlex
 import shutil
@@ -8,6 +9,7 @@ import sys
 
 import pytest
 from conftest import ROOT, blocks, cli
+from typer.main import get_command
 from typer.testing import CliRunner
 
 import mcsel
@@ -33,7 +35,9 @@ def test_examples_run(page, tmp_path, monkeypatch):
                 assert (program, result.exit_code) == ("mcsel", 0), result.output
 
 
-@pytest.mark.parametrize("page", [*PAGES, ROOT / "results" / "README.md"], ids=lambda page: page.name)
+@pytest.mark.parametrize(
+    "page", [*PAGES, ROOT / "CHANGELOG.md", ROOT / "results" / "README.md"], ids=lambda page: page.name
+)
 def test_links_lead_somewhere(page):
     for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")):
         target = page.parent / file if file else page
@@ -41,6 +45,32 @@ def test_links_lead_somewhere(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", target.read_text(encoding="utf-8"), re.M)
             assert anchor in [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
+
+
+def test_the_readme_lists_every_page():
+    readme, *manual = PAGES
+    assert [page.name for page in manual if f"(docs/{page.name})" not in readme.read_text(encoding="utf-8")] == []
+
+
+def fields_in(schema):
+    if isinstance(schema, dict):
+        yield from schema.get("properties", ())
+        schema = list(schema.values())
+    if isinstance(schema, list):
+        for part in schema:
+            yield from fields_in(part)
+
+
+def test_the_manual_names_every_field_and_option():
+    names = set(fields_in(json.loads((ROOT / "mcsel" / "spec.schema.json").read_text(encoding="utf-8"))))
+    for command in get_command(app).commands.values():
+        for option in command.params:
+            if option.param_type_name == "option":
+                names.update(option.secondary_opts or option.opts)  # a flag that is on by default goes by --no-...
+    manual = "\n".join(page.read_text(encoding="utf-8") for page in PAGES)
+    code = " ".join(re.findall(r"(?s)```.*?```|``.*?``|`.*?`", manual))
+    assert {"lambda_min_ratio", "--max-n", "--no-mean"} <= names
+    assert names - set(re.findall(r"[\w-]+", code)) == set()
 
 
 @pytest.mark.parametrize("path", sorted((ROOT / "experiments").glob("*.yaml")), ids=lambda path: path.stem)
