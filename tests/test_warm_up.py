@@ -32,8 +32,8 @@ def spares(monkeypatch):
     """What would be given to spare processes on a machine of eight CPUs."""
     started = []
 
-    def record(function, cells, workers):
-        started.append(([method.label for c in cells for method in c.selectors + c.estimators + c.tests], workers))
+    def record(function, cells):
+        started.append(" ".join(method.label for c in cells for method in c.selectors + c.estimators + c.tests))
         return nullcontext()
 
     monkeypatch.setattr(warm_up, "in_background", record)
@@ -47,11 +47,13 @@ def test_each_method_runs_alone():
     assert all(summarise(single, tally_of(single, simulate(single, 0, 8))) for single in singles)
 
 
-@pytest.mark.parametrize(("workers", "count"), [(None, 3), (2, 1), (1, 0)])
-def test_spares_start_once_from_the_last_method_within_the_workers_allowed(spares, monkeypatch, workers, count):
+@pytest.mark.parametrize(
+    ("workers", "shares"), [(None, ["breusch_godfrey", "ols", "all"]), (2, ["breusch_godfrey ols all"]), (1, [])]
+)
+def test_spares_start_once_from_the_last_method_within_the_workers_allowed(spares, monkeypatch, workers, shares):
     monkeypatch.setattr(warm_up, "_rehearse", lambda cell: [numba.njit(lambda: 1)() for _ in range(2)])
     warm_up.warm_up([first_cell(STUDY)] * 2, workers)
-    assert spares == ([(["breusch_godfrey", "ols", "all"], count)] if count else [])
+    assert spares == shares
 
 
 def test_no_spare_starts_when_the_kernels_are_there(spares):
@@ -60,14 +62,22 @@ def test_no_spare_starts_when_the_kernels_are_there(spares):
     assert not spares
 
 
-def test_background_work_outlasts_errors_and_ends_with_its_block(tmp_path):
+def test_background_work_is_silent_and_ends_with_its_block(tmp_path, capfd):
     def report_and_hang(folder):
+        print("noise", flush=True)
         (folder / str(os.getpid())).touch()
         time.sleep(600)
 
-    with in_background(report_and_hang, [threading.Lock(), None, tmp_path], 1):  # can't be sent; fails; works
+    with in_background(report_and_hang, [tmp_path]):
         deadline = time.monotonic() + 60
         while not any(tmp_path.iterdir()) and time.monotonic() < deadline:
             time.sleep(0.05)
     (file,) = tmp_path.iterdir()
     assert not psutil.pid_exists(int(file.name))
+    assert capfd.readouterr() == ("", "")
+
+
+def test_background_work_that_cant_be_sent_is_left_undone():
+    before = psutil.Process().children()
+    with in_background(print, [threading.Lock()]):
+        assert set(psutil.Process().children()) <= set(before)

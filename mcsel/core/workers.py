@@ -1,11 +1,17 @@
 """Local worker processes."""
 
+import atexit
+import gc
 import os
 import signal
+import sys
 import threading
 import time
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
+from subprocess import DEVNULL, Popen
+from tempfile import TemporaryFile
 from typing import Any
 
 _ALLOCATIONS = ("SLURM_CPUS_PER_TASK", "SLURM_CPUS_ON_NODE", "PBS_NUM_PPN", "NCPUS", "NSLOTS", "LSB_DJOB_NUMPROC")
@@ -32,6 +38,7 @@ def _follow(parent: int) -> None:
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=watch, daemon=True).start()
+    atexit.register(gc.freeze)  # or the parent would wait 0.3 s for a last search for garbage
 
 
 @contextmanager
@@ -46,15 +53,26 @@ def started(workers: int) -> Iterator[Any]:
         yield parallel
 
 
-@contextmanager
-def in_background(function: Callable[[Any], object], items: Iterable[Any], workers: int) -> Iterator[None]:
-    """Workers call `function` on the items in turn, until the block ends. Results and errors are dropped."""
-    from joblib.externals.loky import ProcessPoolExecutor
+def _call_each(parent: int, function: Callable[[Any], object], items: Sequence[Any]) -> None:
+    _follow(parent)
+    for item in items:
+        function(item)
 
-    executor = ProcessPoolExecutor(workers, initializer=_follow, initargs=(os.getpid(),))
-    try:
-        for item in items:
-            executor.submit(function, item)
+
+@contextmanager
+def in_background(function: Callable[[Any], object], items: Sequence[Any]) -> Iterator[None]:
+    """A silent process calls `function` on each item, and is killed when the block ends. It may fail unnoticed.
+
+    joblib's workers can't be killed cleanly while work is still queued for them.
+    """
+    import cloudpickle
+
+    line = [sys.executable, "-P", "-c", "import pickle, sys; pickle.load(sys.stdin.buffer)()"]
+    environment = os.environ | {"PYTHONPATH": os.pathsep.join(map(str, sys.path))}
+    with ExitStack() as stack:
+        with suppress(Exception), TemporaryFile() as call:  # a user's object may refuse to be pickled in any way
+            cloudpickle.dump(partial(_call_each, os.getpid(), function, items), call)
+            call.seek(0)
+            process = stack.enter_context(Popen(line, stdin=call, stdout=DEVNULL, stderr=DEVNULL, env=environment))
+            stack.callback(process.kill)
         yield
-    finally:
-        executor.shutdown(kill_workers=True)

@@ -50,10 +50,11 @@ def warm_up(cells: Sequence[Cell], workers: int | None) -> None:
 
     @cache
     def start_spares() -> None:
-        later = [single for cell in shapes for single in _single_methods(cell)][1:]
-        spares = min((workers or available_cpus()) - 1, len(later), _MOST_SPARES)
-        if spares > 0:
-            stack.enter_context(in_background(_rehearse, later[::-1], spares))
+        singles = [single for cell in shapes for single in _single_methods(cell)]
+        backwards = singles[:0:-1]  # this process is at the first already
+        spares = min((workers or available_cpus()) - 1, len(backwards), _MOST_SPARES)
+        for spare in range(spares):
+            stack.enter_context(in_background(_rehearse, backwards[spare::spares]))
 
     with ExitStack() as stack, before_compiling(start_spares):
         for cell in shapes:
