@@ -46,4 +46,5 @@ def dw_bounds(n: int, regressors: int, alpha: float = 0.05) -> dict[str, float]:
     asked = _Design.of_arguments(n=n, regressors=regressors, alpha=alpha)
     if asked.n < asked.regressors + 3:
         raise InputError(f"too few observations: these bounds need n of at least {asked.regressors + 3}")
-    return dict(zip(("lower", "upper"), bounds(asked.n, asked.regressors + 1, asked.alpha), strict=True))
+    lower, upper = bounds(asked.n, asked.regressors + 1, asked.alpha, True, False)
+    return {"lower": lower, "upper": upper}

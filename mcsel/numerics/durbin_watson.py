@@ -11,6 +11,8 @@ from mcsel.numerics.least_squares import Ols
 
 Alternative = Literal["positive", "negative", "two_sided"]
 
+_UNCERTAIN = np.nextafter(0, 1), np.nextafter(1, 0)  # the range of the probabilities whose normal scores are finite
+
 
 def statistic(fit: Ols) -> Floats:
     """NaN for an exact fit, and with one residual degree of freedom, where d doesn't depend on y."""
@@ -41,26 +43,41 @@ def p_value(d: Floats, basis: Floats, constant: bool, alternative: Alternative) 
     return np.where(np.isnan(d), np.nan, np.minimum(p, 1.0))
 
 
-def _quantile(eigenvalues: Floats, basis: Floats, alpha: float, upper: bool) -> float:
+def _quantile(eigenvalues: Floats, basis: Floats, alpha: float, upper: bool, low: float, high: float) -> float:
+    """It lies between `low` and `high`. As a normal score the tail is nearly linear in d, so a few steps find it."""
     from scipy.optimize import brentq
+    from scipy.special import ndtri
 
     def excess(d: float) -> float:
-        return float(_tails(eigenvalues, basis, np.array([d]))[upper][0]) - alpha
+        tail = _tails(eigenvalues, basis, np.array([d]))[upper][0]
+        return float(ndtri(np.clip(tail, *_UNCERTAIN)) - ndtri(alpha))
 
-    return float(brentq(excess, eigenvalues[0], eigenvalues[-1], xtol=1e-11))
+    return float(brentq(excess, low, high, xtol=1e-11))
+
+
+def _bound(eigenvalues: Floats, alpha: float, upper: bool) -> float:
+    """The critical value for these eigenvalues, which Cantelli's inequality brackets by the moments of d."""
+    mean, sd = eigenvalues.mean(), np.sqrt(2 * eigenvalues.var() / (len(eigenvalues) + 2))
+    odds = (1 - alpha) / alpha if upper else alpha / (1 - alpha)
+    low, high = max(mean - sd / np.sqrt(odds), eigenvalues[0]), min(mean + sd * np.sqrt(odds), eigenvalues[-1])
+    return _quantile(eigenvalues, np.empty((1, 0, len(eigenvalues))), alpha, upper, low, high)
 
 
 @lru_cache(maxsize=256)
-def bounds(n: int, k: int, alpha: float, constant: bool = True, upper: bool = False) -> tuple[float, float]:
-    """The least and the greatest critical value over all designs of k columns, the constant among them."""
-    eigenvalues, none = _eigenvalues(n), np.empty((1, 0, n - k))
+def bounds(n: int, k: int, alpha: float, constant: bool, upper: bool, /) -> tuple[float, float]:
+    """The least and the greatest critical value over all designs of k columns, the constant among them.
+
+    Its arguments have no defaults and no names, since the cache would take each spelling for another call.
+    """
+    eigenvalues = _eigenvalues(n)
     least, greatest = eigenvalues[constant : constant + n - k], eigenvalues[k:]
-    return _quantile(least, none, alpha, upper), _quantile(greatest, none, alpha, upper)
+    return _bound(least, alpha, upper), _bound(greatest, alpha, upper)
 
 
 @lru_cache(maxsize=8)
 def _critical(basis: bytes, n: int, constant: bool, alpha: float, upper: bool) -> float:
-    return _quantile(*_spectrum(np.frombuffer(basis).reshape(1, -1, n), constant), alpha, upper)
+    eigenvalues, turned = _spectrum(np.frombuffer(basis).reshape(1, -1, n), constant)
+    return _quantile(eigenvalues, turned, alpha, upper, eigenvalues[0], eigenvalues[-1])
 
 
 def _sides(alpha: float, alternative: Alternative) -> list[tuple[float, bool]]:

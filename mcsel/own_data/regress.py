@@ -115,7 +115,7 @@ class Regression(Answer):
 def _durbin_watson(problem: Problem, options: Options, series: bool) -> dict[str, Any]:
     fit, alternative = problem.ols, options.alternative
     d, (_, k, n) = durbin_watson.statistic(fit), fit.basis.shape
-    lower, upper = durbin_watson.bounds(n, k, _ALPHA, fit.constant) if fit.df > 1 else (np.nan, np.nan)
+    lower, upper = durbin_watson.bounds(n, k, _ALPHA, fit.constant, False) if fit.df > 1 else (np.nan, np.nan)
     p = float(durbin_watson.p_value(d, fit.basis, fit.constant, alternative)[0])
     kind = "autocorrelation" if alternative == "two_sided" else f"{alternative} autocorrelation"
     if not series:
