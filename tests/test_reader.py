@@ -14,6 +14,7 @@ from conftest import ROOT, case, cli_json
 import mcsel
 from mcsel.own_data.inputs import read_data
 from mcsel.reader.table import Choices
+from mcsel.reader.text_file import _BATCH
 
 FRAME = case("dw_tail_small").head(30).assign(x2=lambda d: d.x2 * 1000.25)
 FRAME.insert(0, "date", pd.date_range("1990-01-01", periods=30, freq="MS"))
@@ -481,3 +482,13 @@ def test_a_wide_table_is_read_and_one_past_a_limit_refused(file):
         mcsel.regress(y=values[:, 0], x=values[:, 1:600])
     with pytest.raises(mcsel.InputError, match="at most 500 regressors, not 501"):
         mcsel.regress(y=np.arange(600), x=np.eye(600, 501))
+
+
+def test_a_long_file_reads_alike_in_its_quoted_and_its_plain_stretches(file):
+    rows = [f"{i % 7},{i},word" for i in range(3 * _BATCH)]
+    rows[_BATCH - 2] = f'{(_BATCH - 2) % 7},{_BATCH - 2},"a break\nat the end, of a batch"'
+    found = read_data(file("\n".join(["y,x,note", *rows, "", ""])), "y", "x", "none")
+    np.testing.assert_array_equal(found.sample.x[0, 0], np.arange(len(rows)))
+    np.testing.assert_array_equal(found.sample.y[0], np.arange(len(rows)) % 7)
+    with pytest.raises(mcsel.InputError, match=f"row {len(rows) + 2}: 4 fields, but the header has 3"):
+        read_data(file("\n".join(["y,x,note", *rows, "1,2,3,4"])), "y", "x", "none")

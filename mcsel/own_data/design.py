@@ -1,4 +1,4 @@
-"""From a table's columns to the regressors' columns, which formulaic makes unless they are plain numbers."""
+"""From a table's columns to the regressors' columns, which formulaic makes where terms are crossed or computed."""
 
 import warnings
 from collections.abc import Mapping, Sequence
@@ -75,10 +75,10 @@ class Design:
         if len(self._by_key) < len(products):
             raise InputError("formula: a term is there twice, once with C() and once without")
         self._refuse_too_large(len(columns.rows))
-        coded = {one for own in products for one in own if len(own) > 1 or not one.plain or self._is_factor(one)}
-        self._coded = [product for product in products if product[0] in coded]
+        coded = {one.name for own in products for one in own if not self._stands_alone(own)}
+        self._coded = [product for product in products if product[0].name in coded]
         self._aliases = {name: f"v{i}" for i, name in enumerate(columns.values)}
-        self._codes = {one: self._code(one) for one in variables if one in coded}
+        self._codes = {one: self._code(one) for one in variables if one.name in coded}
         self._variables = {code: one for one, code in self._codes.items()}
         self._spec: Any = None
         self._kept: dict[Product, Bools] = {}
@@ -88,6 +88,11 @@ class Design:
 
     def _is_factor(self, variable: Variable) -> bool:
         return variable.factor or variable.columns[0] in self.labelled
+
+    def _stands_alone(self, product: Product) -> bool:
+        """A plain column. Without an intercept, a factor's coding depends on the other terms."""
+        first = product[0]
+        return len(product) == 1 and first.plain and (self.intercept or not self._is_factor(first))
 
     def _refuse_too_large(self, rows: int) -> None:
         count = sum(prod(max(len(self.levels.get(one.name, ())) - 1, 1) for one in own) for own in self.products)
@@ -99,16 +104,29 @@ class Design:
         aliases = [self._aliases[name] for name in variable.columns]
         return f"{aliases[0]}f" if self._is_factor(variable) else variable.code.format(*aliases)
 
+    def _places(self, name: str, columns: Columns) -> Ints:
+        """Each row's place among a factor's fitted levels."""
+        fitted, (levels, places) = self.levels[name], columns.coded(name)
+        place_of = {level: place for place, level in enumerate(fitted)}
+        places = np.array([place_of.get(level, -1) for level in levels])[places]
+        if (places < 0).any():
+            raise columns.fail(places < 0, name, f"this is not among the levels that were fitted, {brief(fitted)}")
+        return places
+
     def _frame(self, columns: Columns) -> pd.DataFrame:
         used = {name for variable in self._variables.values() for name in variable.columns}
         frame: dict[str, Any] = {self._aliases[name]: columns.values[name] for name in used}
-        for name, fitted in self.levels.items():
-            levels, places = columns.coded(name)
-            places = pd.Index(fitted).get_indexer(levels)[places]
-            if (places < 0).any():
-                raise columns.fail(places < 0, name, f"this is not among the levels that were fitted, {brief(fitted)}")
-            frame[f"{self._aliases[name]}f"] = pd.Categorical.from_codes(places, range(len(fitted)))
+        for name, levels in self.levels.items():
+            if name in used:
+                factor = pd.Categorical.from_codes(self._places(name, columns), range(len(levels)))
+                frame[f"{self._aliases[name]}f"] = factor
         return pd.DataFrame(frame)
+
+    def _alone(self, variable: Variable, columns: Columns) -> Floats:
+        """The column itself, or an indicator of each level but the first."""
+        if not self._is_factor(variable):
+            return columns.values[variable.name]
+        return 1.0 * (self._places(variable.name, columns) == np.arange(1, len(self.levels[variable.name]))[:, None])
 
     def _made(self, columns: Columns) -> dict[Product, tuple[Sequence[str], Floats]]:
         """formulaic's names and columns for each term that needs it."""
@@ -158,32 +176,32 @@ class Design:
                 return product_name(rest) or "an intercept"
         return None
 
+    def _told_apart(self, product: Product, terms: list[str], blocks: list[Floats], columns: Columns) -> list[str]:
+        """An interaction's terms, whose columns are the last block, less those that the earlier columns make."""
+        self._kept[product] = kept = independent(np.vstack(blocks)[None], self.intercept)[0, -len(terms) :]
+        if not kept.all():
+            name, lost = product_name(product), first_few(list(compress(terms, ~kept)))
+            columns.table.notes.append(f"Left out of {name}, as the data can't tell them from its other terms: {lost}.")
+        return list(compress(terms, kept))
+
     def _regressor(self, product: Product, made: dict[Product, Any], columns: Columns) -> Regressor:
         name = product_name(product)
         if product not in made:
-            return Regressor(name, [name])
+            is_factor = self._is_factor(product[0])
+            return Regressor(name, [f"{name}[{level}]" for level in self.levels[name][1:]] if is_factor else [name])
         keys = (_key(part) for size in range(1, len(product)) for part in combinations(product, size))
         needs = [self._by_key[key] for key in keys if key in self._by_key]
-        names, values = made[product]
+        names = made[product][0]
         terms = [":".join(self._name(*part) for part in self._parts(own)) for own in names]
         if len(product) > 1 and len(terms) > 1:  # as where two levels never meet
-            x = np.vstack(
-                [*(made[part][1] if part in made else columns.values[part[0].name] for part in needs), values]
-            )
-            self._kept[product] = kept = independent(x[None], self.intercept)[0, -len(terms) :]
-            if not kept.all():
-                lost = first_few(list(compress(terms, ~kept)))
-                columns.table.notes.append(
-                    f"Left out of {name}, as the data can't tell them from its other terms: {lost}."
-                )
-                terms = list(compress(terms, kept))
+            terms = self._told_apart(product, terms, [made[part][1] for part in (*needs, product)], columns)
         if not terms:
             raise InputError(f"formula: {name} adds nothing to the other terms in these data")
         return Regressor(name, terms, tuple(map(product_name, needs)), self._lacks(product, names))
 
     def _stacked(self, made: dict[Product, Any], columns: Columns) -> Floats:
         parts = [
-            made[own][1][self._kept.get(own, slice(None))] if own in made else columns.values[own[0].name]
+            made[own][1][self._kept.get(own, slice(None))] if own in made else self._alone(own[0], columns)
             for own in self.products
         ]
         return np.ascontiguousarray(np.vstack(parts)) if parts else np.empty((0, len(columns.rows)))

@@ -5,6 +5,7 @@ import keyword
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -155,12 +156,17 @@ def _most_products(node: Any, others: int) -> float:
 
 def read_formula(text: Any, others: Sequence[str] = ()) -> Formula:
     """`others` are the columns that a dot stands for."""
+    if not isinstance(text, str) or len(text) > _MAX_LENGTH:
+        raise InputError(f"formula: expected text of at most {_MAX_LENGTH:,} characters, as in 'y ~ a + b'")
+    return _parsed(text, tuple(others))
+
+
+@lru_cache(maxsize=8)  # in a loop over small data sets, parsing would take longer than choosing
+def _parsed(text: str, others: tuple[str, ...]) -> Formula:
     from formulaic import Formula as Parsed
     from formulaic.errors import FormulaicError
     from formulaic.parser import DefaultFormulaParser
 
-    if not isinstance(text, str) or len(text) > _MAX_LENGTH:
-        raise InputError(f"formula: expected text of at most {_MAX_LENGTH:,} characters, as in 'y ~ a + b'")
     # R's power is no power in Python.
     code = re.sub(_NAME, lambda found: _hidden(found[1] or found[2]), text).replace("^", "**")
     available = {"__formulaic_variables_available__": list(map(_hidden, others))}

@@ -52,10 +52,10 @@ def outcome_values(outcome: Variable, columns: Columns, family: str, event: str 
         return _events(columns, name, event)
     if event is not None:
         raise InputError("event is for the family binomial, with a plain column as the outcome")
-    made = Design([(outcome,)], True, columns).x
+    made = columns.values[name][None] if outcome.plain else Design([(outcome,)], True, columns).x
     if len(made) > 1 or outcome.factor:
         raise InputError("formula: the left side must be one column of numbers")
-    values = made[0]
+    values = np.ascontiguousarray(made[0])
     if log and (bad := values <= 0).any():
         raise columns.fail(bad, name, f"{values[bad][0]:g} has no logarithm")
     if (bad := ~likelihood.possible(values)).any():

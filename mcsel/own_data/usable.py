@@ -10,7 +10,7 @@ import numpy as np
 from mcsel.config.exceptions import InputError
 from mcsel.own_data.factors import codes, levels_of, too_many_levels
 from mcsel.own_data.text import first_few
-from mcsel.reader.numbers import NUMBER, numbers, present
+from mcsel.reader.numbers import ANY_NUMBER, numbers, present
 from mcsel.reader.order import timeline
 from mcsel.reader.table import Table, matches, simplified
 
@@ -26,7 +26,7 @@ def _values(table: Table, column: int) -> np.ndarray | None:
     try:
         return numbers(table, column)
     except InputError:
-        if matches(present(table.text(column), table).drop_null(), "|".join(NUMBER.values())).mean() > 0.5:
+        if matches(present(table.text(column), table).drop_null(), ANY_NUMBER).mean() > 0.5:
             raise
         return None
 

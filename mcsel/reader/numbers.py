@@ -9,8 +9,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from mcsel.config.exceptions import brief
-from mcsel.core.arrays import Floats
+from mcsel.config.exceptions import InputError, brief
+from mcsel.core.arrays import Bools, Floats
 from mcsel.reader.table import TEXT, Table, Text, matches, null_unless
 
 MISSING = ["", "na", "n/a", "#n/a", "#na", "nan", "<na>", "null", "none", ".", "..", "-", ":", ".a", ".b", ".c"]
@@ -25,15 +25,20 @@ NUMBER = {
     mark: rf"[-−+]?((\d+|[1-9]\d{{0,2}}([{group}]\d{{3}})+)([{mark}]\d*)?|[{mark}]\d+)([eE][-−+]?\d+)?"
     for mark, group in _GROUPS.items()
 }
+ANY_NUMBER = "|".join(NUMBER.values())
 _NINES = [float(f"{'9' * whole}.{'9' * part}") for whole in range(1, 9) for part in range(4) if whole + part > 1]
 _CUSTOMARY = [-9, *np.outer([1, -1], [*_NINES, 777, 7777, 888, 8888, 32767, 32768]).ravel()]
 _CODES = {*_CUSTOMARY, *np.array(_CUSTOMARY, np.float32).tolist()}  # also as single precision holds them
 
 
-def present(text: Text, table: Table, missing: list[str] = MISSING) -> Text:
+def missing_codes(table: Table, usual: list[str] = MISSING) -> list[str]:
+    """In lower case."""
+    return ["", *table.choices.na] if "none" in table.choices.na else [*usual, *table.choices.na]
+
+
+def present(text: Text, table: Table) -> Text:
     """With null for each cell that is missing."""
-    codes = ["", *table.choices.na] if "none" in table.choices.na else [*missing, *table.choices.na]
-    return null_unless(pc.invert(pc.is_in(pc.utf8_lower(text), pa.array(codes, text.type))), text)
+    return null_unless(pc.invert(pc.is_in(pc.utf8_lower(text), pa.array(missing_codes(table), text.type))), text)
 
 
 def _decimal_mark(table: Table, column: int, text: Text) -> str:
@@ -60,6 +65,22 @@ def _decimal_mark(table: Table, column: int, text: Text) -> str:
     return "."
 
 
+def _no_number(table: Table, column: int, text: Text, given: Bools, valid: Bools) -> InputError:
+    """At the first cell that is given but not valid, with the likeliest remedy."""
+    place = int(np.argmax(given & ~valid))
+    cell = str(text[place])
+    problem = f"{brief(cell)} is not a number"
+    if cell == UNCOMPUTED:
+        problem = "this formula was never computed; open the workbook in a spreadsheet and save it"
+    elif re.fullmatch(ANY_NUMBER, cell):
+        problem += " with the decimal mark of the other rows"
+    elif given.mean() > 0.5 and not valid.any() and len(text.drop_null().unique()) > 2:
+        problem += ", like most of its column; save the column as plain numbers, without units"
+    else:
+        problem += f"; --na={brief(cell)} calls it missing, and --rows A..B reads only the rows A to B"
+    return table.fail(table.rows[place], column, problem)
+
+
 def _parsed(table: Table, column: int, text: Text) -> Floats:
     first_with_point = str(text[np.argmax(pc.match_substring(text, ".").to_numpy(False))])
     if table.choices.decimal != "," and not re.match(r"[-+]?[1-9]\d?\d?\.\d{3}$", first_with_point):
@@ -74,18 +95,7 @@ def _parsed(table: Table, column: int, text: Text) -> Floats:
     if (given & ~valid).any():
         if matches(text, "(?i:true|false)")[given].all():
             return np.where(given, matches(text, "(?i:true)"), np.nan)
-        place = int(np.argmax(given & ~valid))
-        row, cell = table.rows[place], str(text[place])
-        problem = f"{brief(cell)} is not a number"
-        if cell == UNCOMPUTED:
-            problem = "this formula was never computed; open the workbook in a spreadsheet and save it"
-        elif any(re.fullmatch(pattern, cell) for pattern in NUMBER.values()):
-            problem += " with the decimal mark of the other rows"
-        elif given.mean() > 0.5 and not valid.any() and len(text.drop_null().unique()) > 2:
-            problem += ", like most of its column; save the column as plain numbers, without units"
-        else:
-            problem += f"; --na={brief(cell)} calls it missing, and --rows A..B reads only the rows A to B"
-        raise table.fail(row, column, problem)
+        raise _no_number(table, column, text, given, valid)
     text = pc.replace_substring(pc.replace_substring_regex(text, f"[{_GROUPS[mark]}+]", ""), "−", "-")
     return np.array(pc.replace_substring(text, mark, ".").cast(pa.float64()))
 

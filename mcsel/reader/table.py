@@ -50,7 +50,9 @@ def matches(text: Text, pattern: str) -> Bools:
 class Table:
     source: str
     names: Sequence[str]
-    columns: Sequence[Any]  # arrays of NumPy or pandas, or a text file's Text; each starts at the file's row 1
+    columns: Sequence[
+        Any
+    ]  # arrays of NumPy or pandas, or a text file's chunks of Text; each starts at the file's row 1
     filled: Bools  # whether each of the file's rows holds anything
     rows: Ints  # the numbers of the rows in use, rising
     choices: Choices
@@ -76,8 +78,8 @@ class Table:
 
     def text(self, column: int) -> Text:
         cells = self.column(column)
-        if isinstance(cells, pa.Array):
-            return cells
+        if isinstance(cells, pa.ChunkedArray):
+            return cells.combine_chunks()
         if cells.dtype.kind in "fiu":
             return pa.array(np.asarray(cells), from_pandas=True).cast(pa.string()).fill_null("")
         return pc.utf8_trim_whitespace(pa.table([pd.array(cells, TEXT)], [""])[0].combine_chunks()).fill_null("")
@@ -87,6 +89,17 @@ class Table:
 
     def line(self, row: int, width: int | None = None) -> Iterator[str]:
         return (self.cell(row, column) for column in range(len(self.names))[:width])
+
+    @cached_property
+    def _encoded(self) -> dict[int, tuple[list[str], Ints]]:
+        return {}
+
+    def distinct(self, column: int) -> tuple[list[str], Ints]:
+        """A column's different cells, and each row's place among them. A factor's are asked for several times."""
+        if column not in self._encoded:
+            coded = self.text(column).dictionary_encode()
+            self._encoded[column] = coded.dictionary.to_pylist(), np.asarray(coded.indices)
+        return self._encoded[column]
 
     @cached_property
     def decimal_marks(self) -> set[str]:

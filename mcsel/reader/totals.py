@@ -30,6 +30,12 @@ def _strays(labels: list[str]) -> int:
     return len(words) if are_strays else 0
 
 
+def _inwards_of(table: Table, edge: list[int], count: int) -> slice:
+    """The rows that are left without the first `count` of `edge`."""
+    place = int(np.searchsorted(table.rows, edge[count - 1]))
+    return slice(place) if edge[0] > edge[-1] else slice(place + 1, None)
+
+
 def _summaries(table: Table, values: Floats, edge: list[int]) -> tuple[int, bool]:
     """How many rows of `edge`, which runs inwards, may be summaries; and whether label and arithmetic both say so."""
     lines = [list(table.line(row, _EDGE)) for row in edge]
@@ -37,21 +43,25 @@ def _summaries(table: Table, values: Floats, edge: list[int]) -> tuple[int, bool
     outer_totals = np.flatnonzero(totals & np.minimum.accumulate(totals | extremes))
     count = outer_totals[-1] + 1 if outer_totals.size else 1
     own = values[:, table.rows == edge[count - 1]][:, 0]
-    others = values.compress(~np.isin(table.rows, edge[:count]), axis=1)
+    others = values[:, _inwards_of(table, edge, count)]
+    lowest, highest = np.fmin.reduce(others, axis=1), np.fmax.reduce(others, axis=1)
+    towers = (abs(own) > 2 * np.maximum(highest, -lowest)).any()
+    strays = _strays([line[0] for line in lines])
+    if not (outer_totals.size or extremes[0] or towers):
+        return strays, False
     with warnings.catch_warnings(action="ignore"):  # of a column with no value
         slack = 0.01 * np.nanstd(others, axis=1) + 1e-4 * abs(own)
-        statistics = [statistic(others, axis=1) for statistic in (np.nansum, np.nanmean, np.nanmin, np.nanmax)]
-        is_sum, is_mean, is_min, is_max = abs(np.array(statistics) - own) <= slack
-        adds_up = is_sum.all() and (abs(own) > 2 * np.nanmax(abs(others), axis=1)).any()
+        statistics = np.array([np.nansum(others, axis=1), np.nanmean(others, axis=1), lowest, highest])
+    is_sum, is_mean, is_min, is_max = abs(statistics - own) <= slack
     if outer_totals.size:
         return count, bool(is_sum.any() or is_mean.all() or np.isnan(own).any())
-    if adds_up:
+    if is_sum.all() and towers:
         lacks_label = any(inner and not outer for outer, inner in zip(lines[0], lines[-1], strict=True))
         only_numbers = len(own) > 1 and all(re.fullmatch(VALUE, cell) for cell in lines[0])
         is_last = edge[0] > edge[-1]  # a first row may lack a cell for want of a lag
         return 1, is_last and (lacks_label or only_numbers)
     is_extreme = extremes[0] and (is_min.all() or is_max.all())
-    return max(_strays([line[0] for line in lines]), int(is_extreme)), False
+    return max(strays, int(is_extreme)), False
 
 
 def without_totals(table: Table, values: Floats) -> Table:
