@@ -99,6 +99,25 @@ def test_short_ways_to_write_coefficients(written, regressors, expected):
     np.testing.assert_allclose(draw(cell, 0, 4).y, draw(cell_of({"coefficients": expected}), 0, 4).y, rtol=1e-12)
 
 
+@pytest.mark.parametrize("kind", ["regression", "polynomial"])
+@pytest.mark.parametrize(
+    ("dgp", "scenario"),
+    [
+        ({"sigma": 2}, {"sigma": None, "snr": 2}),
+        ({"sigma": 2}, {"sigma": None, "family": "binomial"}),
+        ({"snr": 4}, {"snr": None}),
+        ({"variance": "exp(x)"}, {"variance": None}),
+        ({"errors": "laplace"}, {"errors": None}),
+        ({"family": "binomial", "prevalence": 0.2}, {"prevalence": None}),
+        ({}, {"coefficients": None, "mean": "sin(x)"}),
+    ],
+)
+def test_null_in_a_scenario_takes_a_field_away(kind, dgp, scenario):
+    dgp = {"coefficients": [1, 1]} | dgp
+    written_out = {key: value for key, value in (dgp | scenario).items() if value is not None}
+    assert cell_of(dgp, kind, scenarios={"changed": scenario}).dgp == cell_of(written_out, kind).dgp
+
+
 def test_new_fields_are_swept_unless_a_formula_uses_their_name():
     dgp = {"kind": "regression", "coefficients": [0, 2]}
     cells = load_study(STUDY | {"dgp": dgp, "sweep": {"snr": [1, 16], "regressors": [3]}}).cells

@@ -41,11 +41,12 @@ class Linear(Noisy):
     family: Family = "gaussian"
     prevalence: Probability | None = None
 
+    @model_validator(mode="before")
     @classmethod
-    def tidy(cls, raw: Any) -> dict[str, Any]:
+    def _without_nulls(cls, raw: Any) -> dict[str, Any]:
         """null takes a field away, so that a scenario can swap sigma for snr, or coefficients for a mean."""
         optional = (*_OF_ERRORS, "coefficients", "mean", "family", "prevalence")
-        return {key: value for key, value in super().tidy(raw).items() if value is not None or key not in optional}
+        return {key: value for key, value in cls.tidy(raw).items() if value is not None or key not in optional}
 
     @model_validator(mode="after")
     def _one_of_each(self) -> Self:

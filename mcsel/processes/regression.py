@@ -31,7 +31,7 @@ class RegressionProcess(Linear):
                 count = scope.integer(fields["regressors"])
                 if not 0 <= count <= MAX_REGRESSORS:
                     raise InputError(f"must be from 0 to {MAX_REGRESSORS:,}, not {count:,}")
-        if "coefficients" in fields:
+        if fields.get("coefficients") is not None:
             with at("coefficients"):
                 fields["coefficients"] = read_coefficients(fields["coefficients"], count, scope)
         return fields
