@@ -5,8 +5,6 @@ from mcsel.core.path import Path
 from mcsel.criteria.criterion import Scoring
 from mcsel.criteria.scores import SCORES, VECTOR_SCORES, Quantities, Score
 
-ROUNDING = 1e-12  # of a log likelihood, for each observation
-
 
 class BuiltIn(Scoring):
     def _definition(self, outcomes: int) -> Score:
@@ -22,8 +20,9 @@ class BuiltIn(Scoring):
     def score(self, fits: Quantities) -> Floats:
         return self._definition(fits.outcomes).function(fits)
 
-    def slack(self, n: int) -> float:
-        return ROUNDING * n if SCORES[self.name].unit_free else 0.0
+    @property
+    def unit_free(self) -> bool:
+        return SCORES[self.name].unit_free
 
     def shown(self, scores: Floats, outcomes: int = 1) -> Floats:
         return self._definition(outcomes).shown(scores)

@@ -14,6 +14,7 @@ from mcsel.criteria.scores import Quantities
 from mcsel.numerics.minimum import lowest
 from mcsel.searches.search import Search
 
+_ROUNDING = 1e-12  # of a log likelihood, for each observation
 _NEEDS = {
     "least_squares": "candidates fitted by least squares",
     "gaussian": "a gaussian family: it is made of a sum of squares, which a GLM lacks. Use aic, bic or cv",
@@ -48,8 +49,11 @@ class Criterion(Method):
         return set()
 
     def check(self, search: Search, offer: Offer, n: int) -> None:
-        traits = search.traits() | ({"chain"} if offer.chain else set())
-        traits |= {"gaussian"} if offer.likelihood.dispersions else set()
+        traits = set(search.traits())
+        if offer.chain:
+            traits.add("chain")
+        if offer.likelihood.dispersions:
+            traits.add("gaussian")
         if missing := sorted(self.needs() - traits):
             raise InputError(f"{self.name} needs {_NEEDS[missing[0]]}")
 
@@ -60,6 +64,11 @@ class Scoring(Criterion):
     @abstractmethod
     def score(self, fits: Quantities) -> Floats: ...
 
+    @property
+    def unit_free(self) -> bool:
+        """Whether it is known to be on the scale of a log likelihood."""
+        return False
+
     def shown(self, scores: Floats, outcomes: int = 1) -> Floats:
         return scores
 
@@ -68,7 +77,7 @@ class Scoring(Criterion):
 
     def slack(self, n: int) -> float:
         """By how much a larger model must win, beyond 1e-12 of its score, for that not to be rounding."""
-        return 0.0
+        return _ROUNDING * n if self.unit_free else 0.0
 
     def values(self, path: Path, context: Context) -> Floats:
         return self.shown(self.score(quantities(path)), path.sample.outcomes)
@@ -80,12 +89,12 @@ class Scoring(Criterion):
 def quantities(path: Path) -> Quantities:
     offer = path.offer
     return Quantities(
-        path.scored_n,
-        path.df,
-        path.scored_rss,
-        lambda: path.loglik,
-        lambda: path.null_variance,
-        lambda: path.press,
+        n=path.scored_n,
+        m=path.df,
+        rss=path.scored_rss,
+        get_loglik=lambda: path.loglik,
+        get_null_variance=lambda: path.null_variance,
+        get_press=lambda: path.press,
         p=offer.choices,
         forced=offer.constant + offer.forced,
         dispersions=path.dispersions,
@@ -104,12 +113,12 @@ def supposed(
     """Those of other models of the path's data, in some of its replications. It fits none of the path's own."""
     offer = path.offer
     return Quantities(
-        path.n,
-        df,
-        rss,
-        lambda: path.loglik_at(rss, rows),
-        lambda: path.null_variance[rows],
-        press,
+        n=path.n,
+        m=df,
+        rss=rss,
+        get_loglik=lambda: path.loglik_at(rss, rows),
+        get_null_variance=lambda: path.null_variance[rows],
+        get_press=press,
         p=offer.free,
         forced=offer.constant + offer.forced,
         dispersions=path.dispersions,

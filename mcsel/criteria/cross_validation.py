@@ -64,19 +64,21 @@ class Resampling(Criterion):
         """A resample's distinct rows are split, and copies follow them, or fits would be tested on their own rows."""
         order = self.order(context, repeat)
         if context.origins is None:
-            return Folds(order, self.edges(context.sample.n, False))
-        (origins,) = context.origins
-        _, distinct, copies = np.unique(origins, return_inverse=True, return_counts=True)
-        order = order[order < len(copies)]
+            return Folds(order, self.edges(context.sample.n, rolling=False))
+        (origins,) = context.origins  # such a batch is one resample
+        _, original_of, copies = np.unique(origins, return_inverse=True, return_counts=True)
+        order = order[order < len(copies)]  # of the distinct rows
+        place = np.argsort(order)
+        rows = np.argsort(place[original_of], kind="stable")
         ends = np.append(0, copies[order].cumsum())
-        rows = np.argsort(np.argsort(order)[distinct], kind="stable")
-        return Folds(rows[None], np.unique(ends[self.edges(len(copies), False)]))
+        edges = np.unique(ends[self.edges(len(copies), rolling=False)])  # without the folds that are left empty
+        return Folds(rows[None], edges)
 
     def _folds(self, path: Path, context: Context) -> Iterator[tuple[int, Floats]]:
         """Each fold's size, and its deviance by replication and step."""
         sample = path.sample
         if path.offer.dynamic:
-            for origin, end in pairwise(self.edges(sample.n, True).tolist()):
+            for origin, end in pairwise(self.edges(sample.n, rolling=True).tolist()):
                 trained = path.refit(sample.rows(slice(origin)))
                 yield end - origin, forecast_errors(trained, sample.rows(slice(end)), origin)
             return
@@ -93,12 +95,13 @@ class Resampling(Criterion):
             squares += deviance * deviance / size
         score = total / rows
         variance = np.maximum(squares / rows - score * score, 0.0)
-        if not path.least_squares:  # a penalised fit can be exact by interpolating
-            return np.where(np.isnan(path.rss), np.nan, score), variance
-        return np.where(path.rss > 0, score, np.where(np.isnan(score), np.nan, path.rss)), variance
+        if path.least_squares:  # whereas a penalised fit can be exact by interpolating
+            score[(path.rss == 0) & ~np.isnan(score)] = 0.0  # rather than its rounding
+        score[np.isnan(path.rss)] = np.nan
+        return score, variance
 
     def summary(self, path: Path, context: Context) -> tuple[Floats, Floats]:
-        """Shared by criteria that differ only in their rule. An exact fit scores 0, rather than its rounding."""
+        """Shared by criteria that differ only in their rule."""
         key = path, *self.model_dump(exclude={"label", "rule"}).values()
         return context.shared(key, lambda: self._summary(path, context))
 
@@ -142,8 +145,10 @@ class CrossValidation(Resampling):
 
     def choose(self, path: Path, context: Context) -> Ints:
         best = super().choose(path, context)
-        if self.rule == "min":
-            return best
+        return best if self.rule == "min" else self._within_one_error(best, path, context)
+
+    def _within_one_error(self, best: Ints, path: Path, context: Context) -> Ints:
+        """The simplest step whose score is within a standard error of the best's. Repeats don't shrink that error."""
         score, variance = self.summary(path, context)
         at_best = np.arange(len(best)), best
         folds = self.folds if context.origins is None else min(self.folds, len(np.unique(context.origins)))

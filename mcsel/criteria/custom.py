@@ -74,7 +74,7 @@ class Custom(Scoring):
         return np.concatenate([lowest(scores, path.order) for scores in self._pieces(quantities(path))])
 
 
-class Formula(Custom):
+class FormulaCriterion(Custom):
     formula: str
 
     @model_validator(mode="before")
@@ -85,11 +85,10 @@ class Formula(Custom):
         with at("formula"):
             used = formula.variables(str(fields["formula"]), [*NAMES, *SETTABLE_NAMES, *parameters])
         for key in parameters:
-            if key in NAMES or key not in used:
-                problem = (
-                    "can't be set" if key in NAMES else f"is not in the formula; {suggestion(key, cls.model_fields)}"
-                )
-                raise KeyedError(f"this name {problem}", key)
+            if key in NAMES:
+                raise KeyedError("this name can't be set", key)
+            if key not in used:
+                raise KeyedError(f"this name is not in the formula; {suggestion(key, cls.model_fields)}", key)
             with at(key):
                 fields[key] = scope_of(info).number(fields[key])
         return fields

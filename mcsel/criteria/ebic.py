@@ -8,7 +8,6 @@ from mcsel.config.fields import Number
 from mcsel.config.formula import lchoose
 from mcsel.core.arrays import Floats
 from mcsel.core.path import Path
-from mcsel.criteria.built_in import ROUNDING
 from mcsel.criteria.criterion import Scoring
 from mcsel.criteria.scores import Quantities, bic
 
@@ -24,5 +23,6 @@ class Ebic(Scoring):
     def score(self, fits: Quantities) -> Floats:
         return bic(fits) + 2 * self.gamma * lchoose(fits.p, fits.size)
 
-    def slack(self, n: int) -> float:
-        return ROUNDING * n
+    @property
+    def unit_free(self) -> bool:
+        return True

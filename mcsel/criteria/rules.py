@@ -6,6 +6,7 @@ import numpy as np
 
 from mcsel.config.fields import Probability
 from mcsel.core.arrays import Bools, Ints
+from mcsel.core.fit import FAILED
 from mcsel.core.path import Path
 from mcsel.core.terms import lag_terms
 from mcsel.criteria.context import Context
@@ -18,7 +19,7 @@ def _last_significant(significant: Bools, path: Path) -> Ints:
     """`significant` has a column for each model after the first, which is chosen when none is."""
     places = np.arange(1, path.rss.shape[1])
     last = (significant * places).max(axis=1, initial=0)
-    return np.where(np.isnan(path.rss[:, 0]), -1, last)
+    return np.where(np.isnan(path.rss[:, 0]), FAILED, last)
 
 
 class Rule(Criterion):
@@ -63,4 +64,4 @@ class DurbinWatson(Rule):
         full = ols(sample.design(offer.mean_terms), sample.y, offer.constant)
         rejects = exact_test(full, self.alpha, "positive", sample.fixed)
         plain, with_ar = (offer.grid.find(offer.mean_terms + lag_terms(p)) for p in (0, 1))
-        return np.select([rejects == 0, rejects == 1], [plain, with_ar], -1)  # type: ignore[list-item]
+        return np.select([rejects == 0, rejects == 1], [plain, with_ar], FAILED)  # type: ignore[list-item]

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from mcsel.core.arrays import Floats
+from mcsel.core.likelihood import GAUSSIAN
 
 
 @dataclass(frozen=True)
@@ -33,11 +34,18 @@ class Quantities:
     @property
     def size(self) -> Any:
         """How many of the p terms a model has. Each has a coefficient for every pair of outcomes."""
-        return self.m - self.forced if self.outcomes == 1 else (self.m / self.outcomes - self.forced) / self.outcomes
+        if self.outcomes == 1:
+            return self.m - self.forced
+        return (self.m / self.outcomes - self.forced) / self.outcomes
 
     @property
     def loglik(self) -> Floats:
         return self.get_loglik()
+
+
+def of_regressions(n: int, m: Any, rss: Floats) -> Quantities:
+    """For least-squares fits that belong to no path."""
+    return Quantities(n, m, rss, lambda: GAUSSIAN.loglik(rss, n))
 
 
 def _positive(denominator: Any) -> Any:
@@ -107,7 +115,8 @@ def vector_aicc(f: Quantities) -> Any:
 
 def log_vector_fpe(f: Quantities) -> Any:
     """In logarithms, since the determinant of many series can overflow."""
-    each, log_det = f.m / f.outcomes, -2 * f.loglik / f.n - f.outcomes * (np.log(2 * np.pi) + 1)
+    each = f.m / f.outcomes  # an equation's coefficients
+    log_det = -2 * f.loglik / f.n - f.outcomes * (np.log(2 * np.pi) + 1)
     return log_det + f.outcomes * np.log((f.n + each) / _positive(f.n - each))
 
 

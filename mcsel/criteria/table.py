@@ -7,7 +7,7 @@ from mcsel.config.section import look_up
 from mcsel.criteria.built_in import BuiltIn
 from mcsel.criteria.criterion import Criterion
 from mcsel.criteria.cross_validation import CrossValidation, Holdout
-from mcsel.criteria.custom import Formula, UserCriterion
+from mcsel.criteria.custom import FormulaCriterion, UserCriterion
 from mcsel.criteria.ebic import Ebic
 from mcsel.criteria.oracles import Oracle, Validation
 from mcsel.criteria.rules import DurbinWatson, Pacf, Sequential
@@ -23,7 +23,7 @@ CRITERIA: dict[str, type[Criterion]] = {
     "sequential": Sequential,
     "durbin_watson": DurbinWatson,
 }
-CUSTOM: dict[str, type[Criterion]] = {"formula": Formula, "function": UserCriterion}
+CUSTOM: dict[str, type[Criterion]] = {"formula": FormulaCriterion, "function": UserCriterion}
 
 
 def built_in() -> dict[str, type[Criterion]]:

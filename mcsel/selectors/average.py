@@ -13,9 +13,9 @@ from mcsel.core.likelihood import GAUSSIAN
 from mcsel.core.offer import Offer
 from mcsel.core.sample import Sample
 from mcsel.core.truth import Truth
+from mcsel.criteria.built_in import BuiltIn
 from mcsel.criteria.context import Context
 from mcsel.criteria.criterion import Scoring, quantities
-from mcsel.criteria.scores import SCORES
 from mcsel.numerics.minimum import lowest
 from mcsel.numerics.prediction_loss import fitted_ar_loss
 from mcsel.searches.all_subsets import MAX_LISTED
@@ -84,7 +84,7 @@ class Average(Pooling):
                 "with search: forward it averages one model of each size",
                 "candidates",
             )
-        if not isinstance(criterion, Scoring) or (criterion.name in SCORES and not SCORES[criterion.name].unit_free):
+        if not isinstance(criterion, Scoring) or (isinstance(criterion, BuiltIn) and not criterion.unit_free):
             raise KeyedError(
                 f"weights need a score on the scale of aic or bic, which {criterion.name} isn't", "average"
             )
