@@ -22,7 +22,7 @@ def _true_values(truth: Truth, terms: Terms, offer: Offer | None) -> Floats:
     lags = np.array([False, *(term.role != Role.REGRESSOR for term in terms)])
     if truth.series and offer is not None and not truth.has_coefficients_of(offer.terms):
         values[lags] = np.nan
-    if not truth.series and sum(lags) == 1 < len(truth.ar):
+    if not truth.series and sum(lags) == 1 and len(truth.ar) > 1:
         variance, covariance = truth.errors.autocovariances(2)
         values[-1] = covariance / variance  # what an AR(1) fitted to more aims at
     return values
@@ -43,7 +43,8 @@ class Layout:
         if offer is not None:
             longest_ar, longest_ma = orders(offer.terms)
             terms, p, q = terms | set(offer.mean_terms), max(p, longest_ar), max(q, longest_ma)
-        return cls(estimator, (*sorted(terms), *lag_terms(*estimator.orders(p, q, truth.series))), truth, offer)
+        lags = lag_terms(*estimator.orders(p, q, truth.series))
+        return cls(estimator, (*sorted(terms), *lags), truth, offer)
 
     def __len__(self) -> int:
         return 1 + len(self.terms)

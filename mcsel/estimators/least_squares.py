@@ -14,6 +14,7 @@ _LEAST_NOISE = 1e-12  # relative to y
 
 
 def _estimate(fit: Ols, meat: Floats | None = None) -> Estimate:
+    """`meat` is that of a sandwich covariance, in the fit's orthonormal basis."""
     variance = fit.rss / fit.df
     covariance = fit.inverse @ fit.inverse.mT * variance[:, None, None] if meat is None else fit.covariance(meat)
     return Estimate(fit.coefficients, covariance, fit.df, variance)
@@ -25,8 +26,9 @@ def ordinary(problem: Problem) -> Estimate:
 
 def hc3(problem: Problem) -> Estimate:
     fit = problem.ols
-    free = 1 - np.einsum("rkt,rkt->rt", fit.basis, fit.basis)
-    scores = fit.basis * (fit.residuals / np.where(free > 1e-12, free, np.nan))[:, None]
+    leverage = np.einsum("rkt,rkt->rt", fit.basis, fit.basis)
+    left_out = fit.residuals / np.where(1 - leverage > 1e-12, 1 - leverage, np.nan)
+    scores = fit.basis * left_out[:, None]
     return _estimate(fit, inner_products(scores, scores))
 
 
@@ -43,7 +45,8 @@ def newey_west(problem: Problem) -> Estimate:
     np.multiply(fit.basis, fit.residuals[:, None], out=scores[..., :n])
     series = scores.reshape(count * k, n + lag)
     if k:
-        lfilter(series, rows(np.ones(lag), count * k), series[:, :0], series[:, :0], series)
+        no_ar = no_state = series[:, :0]
+        lfilter(series, rows(np.ones(lag), count * k), no_ar, no_state, series)
     return _estimate(fit, inner_products(scores, scores) / (lag + 1))
 
 
@@ -58,10 +61,11 @@ def generalised(problem: Problem) -> Estimate:
     data = np.concatenate([problem.columns(sample), sample.y[:, None]], axis=1)
     scale = _scale(problem)
     if problem.constant:  # measuring from the weightiest row keeps a high level from costing digits
-        origin = data[np.arange(len(data)), 1:, 0 if scale is None else scale.argmin(axis=1)]
+        weightiest = 0 if scale is None else scale.argmin(axis=1)
+        origin = data[np.arange(len(data)), 1:, weightiest]
         data[:, 1:] -= origin[..., None]
     white = errors.whiten(data, scale)
-    fit = ols(white[:, :-1], white[:, -1], False)
+    fit = ols(white[:, :-1], white[:, -1], constant=False)
     if problem.constant:
         fit.inverse[:, 0] -= np.einsum("rj,rjk->rk", origin[:, :-1], fit.inverse[:, 1:])
         fit.coefficients[:, 0] += origin[:, -1] - np.einsum("rj,rj->r", origin[:, :-1], fit.coefficients[:, 1:])
@@ -85,16 +89,19 @@ def _scale(problem: Problem) -> Floats | None:
 
 def _autoregression(problem: Problem) -> Estimate:
     """y on its lags. The mean is the intercept over 1 - the sum of the slopes, with the delta method's error."""
-    p, c = problem.p, int(problem.constant)
-    origin = problem.sample.y[:, :1] * c  # about a nearby level, the mean's variance has no cancellation
+    p, constants = problem.p, int(problem.constant)
+    origin = problem.sample.y[:, :1] * constants  # about a nearby level, the mean's variance has no cancellation
     y = problem.sample.y - origin
     kept = [lag for lag in range(p) if lag + 1 not in problem.skipped]
-    fit = _estimate(ols(lags(y, p)[:, kept] if problem.skipped else lags(y, p), y[:, p:], problem.constant))
+    lagged = lags(y, p)[:, kept] if problem.skipped else lags(y, p)
+    fit = _estimate(ols(lagged, y[:, p:], problem.constant))
     ar, ar_se = np.zeros((2, len(y), p))
-    ar[:, kept], ar_se[:, kept] = fit.coefficients[:, c:], fit.se[:, c:]
+    ar[:, kept], ar_se[:, kept] = fit.coefficients[:, constants:], fit.se[:, constants:]
+    if not problem.constant:
+        return Estimate(np.empty((len(y), 0)), np.empty((len(y), 0, 0)), fit.df, fit.variance, ar, ar_se)
     gap = 1 - ar.sum(axis=1, keepdims=True)
     gap[abs(gap) < 1e-12] = np.nan  # an exact unit root has no mean
-    mean = fit.coefficients[:, :c] / gap
-    slope = np.concatenate([np.ones_like(mean), np.repeat(mean, len(kept), axis=1)], axis=1) / gap
-    covariance = slope[:, None] @ fit.covariance @ slope[..., None] if c else np.empty((len(y), 0, 0))
-    return Estimate(mean + origin[:, :c], covariance, fit.df, fit.variance, ar, ar_se)
+    mean = fit.coefficients[:, :1] / gap
+    gradient = np.concatenate([np.ones_like(mean), np.repeat(mean, len(kept), axis=1)], axis=1) / gap
+    covariance = gradient[:, None] @ fit.covariance @ gradient[..., None]
+    return Estimate(mean + origin, covariance, fit.df, fit.variance, ar, ar_se)

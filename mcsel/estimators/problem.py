@@ -45,9 +45,8 @@ class Problem:
 
     def columns(self, sample: Sample) -> Floats:
         """The design with its constant."""
-        return np.concatenate(
-            [np.ones((len(sample.y), int(self.constant), sample.n)), sample.design(self.terms)], axis=1
-        )
+        ones = np.ones((sample.count, int(self.constant), sample.n))
+        return np.concatenate([ones, sample.design(self.terms)], axis=1)
 
 
 @dataclass(frozen=True)
@@ -67,6 +66,7 @@ class Estimate:
         return np.sqrt(np.diagonal(self.covariance, axis1=1, axis2=2))
 
     def error_model(self) -> tuple[Floats, Floats]:
+        """The AR coefficients and the MA ones."""
         arma = self.coefficients[:, :0] if self.arma is None else self.arma
         p = arma.shape[1] - (0 if self.innovations is None else self.innovations.shape[1])
         return arma[:, :p], arma[:, p:]
@@ -76,6 +76,10 @@ def forecast(problem: Problem, estimate: Estimate, future: Sample) -> Floats:
     """The fitted mean at the future x, plus the forecast of the error from its past."""
     ar, ma = estimate.error_model()
     last = problem.sample.rows(slice(problem.sample.n - ar.shape[1], None))
-    past, coming = (np.einsum("rk,rkt->rt", estimate.coefficients, problem.columns(part)) for part in (last, future))
-    innovations = ma if estimate.innovations is None else estimate.innovations
-    return problem.likelihood.mean(coming + continuation(last.y - past, ar, carried(ma, innovations, future.n)))
+
+    def fitted(part: Sample) -> Floats:
+        return np.einsum("rk,rkt->rt", estimate.coefficients, problem.columns(part))
+
+    innovations = np.empty(ma.shape) if estimate.innovations is None else estimate.innovations
+    errors = continuation(last.y - fitted(last), ar, carried(ma, innovations, future.n))
+    return problem.likelihood.mean(fitted(future) + errors)

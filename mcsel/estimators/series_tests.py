@@ -2,16 +2,15 @@
 
 from abc import abstractmethod
 from collections.abc import Iterable
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, NamedTuple, Self
 
 import numpy as np
-from pydantic import BeforeValidator, Field, PlainValidator, ValidationInfo, WithJsonSchema, model_validator
+from pydantic import BeforeValidator, Field, ValidationInfo, WithJsonSchema, model_validator
 
 from mcsel.config.exceptions import InputError, KeyedError, brief, suggestion
-from mcsel.config.fields import Flag, Integer, keyword, scope_of
+from mcsel.config.fields import Flag, Integer, Scope, keyword, read_by, scope_of
 from mcsel.core.arrays import Bools, Floats, Ints, one_of_each_row
-from mcsel.core.likelihood import GAUSSIAN
-from mcsel.criteria.scores import SCORES, Quantities
+from mcsel.criteria.scores import SCORES, of_regressions
 from mcsel.estimators.hypothesis import HypothesisTest
 from mcsel.estimators.problem import Problem
 from mcsel.numerics import unit_roots
@@ -25,11 +24,12 @@ _LAG_CRITERIA = [name for name, score in SCORES.items() if not score.least_squar
 
 def _trend(written: Any, info: ValidationInfo) -> Any:
     value = scope_of(info).expand(written)
-    return ("linear" if value else "constant") if isinstance(value, bool) else keyword(value)
+    if isinstance(value, bool):
+        return "linear" if value else "constant"
+    return keyword(value)
 
 
-def _lags_or_criterion(written: Any, info: ValidationInfo) -> int | str:
-    scope = scope_of(info)
+def _lags_or_criterion(written: Any, scope: Scope) -> int | str:
     value = scope.expand(written)
     if keyword(value) in _LAG_CRITERIA:
         return keyword(value)
@@ -41,6 +41,7 @@ def _lags_or_criterion(written: Any, info: ValidationInfo) -> int | str:
 
 
 Lags = Annotated[Integer, Field(ge=0, le=MAX_LAGS)]
+LagsOrCriterion = Annotated[int | str, read_by(_lags_or_criterion), WithJsonSchema({"type": ["number", "string"]})]
 _TREND = BeforeValidator(_trend), WithJsonSchema({"type": ["string", "boolean"]})
 AnyTrend = Annotated[unit_roots.Trend, *_TREND]
 Trend = Annotated[Literal["constant", "linear"], *_TREND]
@@ -56,26 +57,29 @@ def _refuse_untabled(alpha: float, levels: Iterable[float]) -> None:
         raise KeyedError(f"this test has critical values only for {', '.join(map(str, levels))}", "alpha")
 
 
+class TestResult(NamedTuple):
+    statistic: Floats
+    lags: Ints | int
+    critical: Floats | float
+
+
 class SeriesTest(HypothesisTest):
     serves_series = True
 
     @abstractmethod
-    def outcome(self, problem: Problem) -> tuple[Floats, Ints | int, Floats | float]:
-        """The statistic, its lags, and the critical value."""
+    def result(self, problem: Problem) -> TestResult: ...
 
     def details(self, problem: Problem) -> dict[str, Floats | Ints]:
-        return dict(zip(("statistic", "lags", "critical"), np.broadcast_arrays(*self.outcome(problem)), strict=True))
+        return dict(zip(TestResult._fields, np.broadcast_arrays(*self.result(problem)), strict=True))
 
     def decide(self, problem: Problem) -> tuple[Floats, Bools | bool]:
-        statistic, _, critical = self.outcome(problem)
+        statistic, _, critical = self.result(problem)
         return np.heaviside(statistic - critical, 0.0), False
 
 
 class Adf(SeriesTest):
     trend: AnyTrend = "constant"
-    lags: Annotated[int | str, PlainValidator(_lags_or_criterion), WithJsonSchema({"type": ["number", "string"]})] = (
-        "aic"
-    )
+    lags: LagsOrCriterion = "aic"
     max_lags: Lags | None = None
     min_lags: Lags = 0
     refit: Flag = True
@@ -104,22 +108,23 @@ class Adf(SeriesTest):
         most = self._most_lags(y.shape[1])
         rss, statistics = unit_roots.adf_regressions(y, self.trend, most, most)
         rows, steps = y.shape[1] - 1 - most, np.arange(most + 1)
-        fits = Quantities(rows, unit_roots.TERMS[self.trend] + 1 + steps, rss, lambda: GAUSSIAN.loglik(rss, rows))
+        fits = of_regressions(rows, unit_roots.TERMS[self.trend] + 1 + steps, rss)
         best = lowest(SCORES[criterion].function(fits), steps[self.min_lags :])
         lags = np.maximum(best, 0)
+        left_out = lags if self.refit else np.full(len(y), most)
         if self.refit:
             # All `most` lags are carried, so that a replication's bits don't depend on its neighbours' choices.
-            statistics = unit_roots.adf_regressions(y, self.trend, most, lags)[1]
+            statistics = unit_roots.adf_regressions(y, self.trend, most, left_out)[1]
         statistic = np.where(best < 0, np.nan, one_of_each_row(statistics, lags))
-        return statistic, lags, y.shape[1] - 1 - lags if self.refit else np.full(len(y), rows)
+        return statistic, lags, y.shape[1] - 1 - left_out
 
-    def outcome(self, problem: Problem) -> tuple[Floats, Ints | int, Floats | float]:
+    def result(self, problem: Problem) -> TestResult:
         y = problem.sample.y
         if isinstance(self.lags, int):
             critical = unit_roots.adf_critical(self.trend, self.alpha, y.shape[1] - 1 - self.lags)
-            return unit_roots.adf(y, self.trend, self.lags), self.lags, critical
+            return TestResult(unit_roots.adf(y, self.trend, self.lags), self.lags, critical)
         statistic, lags, rows = self._chosen(y, self.lags)
-        return statistic, lags, unit_roots.adf_critical(self.trend, self.alpha, rows)
+        return TestResult(statistic, lags, unit_roots.adf_critical(self.trend, self.alpha, rows))
 
     def decide(self, problem: Problem) -> tuple[Floats, Bools | bool]:
         return 1 - super().decide(problem)[0], False  # it rejects below the critical value
@@ -139,10 +144,10 @@ class Kpss(SeriesTest):
     def least_n(self, regressors: int) -> int:
         return max((self.lags or 0) + 1, 4)
 
-    def outcome(self, problem: Problem) -> tuple[Floats, Ints | int, Floats | float]:
+    def result(self, problem: Problem) -> TestResult:
         lags = _schwert(4, problem.sample.n) if self.lags is None else self.lags
         critical = unit_roots.KPSS_CRITICAL[self.trend][self.alpha]
-        return unit_roots.kpss(problem.sample.y, self.trend, lags), lags, critical
+        return TestResult(unit_roots.kpss(problem.sample.y, self.trend, lags), lags, critical)
 
 
 class LjungBox(SeriesTest):
@@ -154,9 +159,11 @@ class LjungBox(SeriesTest):
     def least_n(self, regressors: int) -> int:
         return max((self.lags or 0) + 1, regressors + 3, 5)
 
-    def outcome(self, problem: Problem) -> tuple[Floats, Ints | int, Floats | float]:
+    def result(self, problem: Problem) -> TestResult:
         from scipy.special import chdtri
 
         lags = self.lags or min(10, problem.sample.n // 5)
         series = problem.ols.residuals if problem.terms else problem.sample.y
-        return ljung_box(detrended(series) if self.trend == "linear" else series, lags), lags, chdtri(lags, self.alpha)
+        if self.trend == "linear":
+            series = detrended(series)
+        return TestResult(ljung_box(series, lags), lags, chdtri(lags, self.alpha))

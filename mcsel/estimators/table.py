@@ -73,7 +73,7 @@ class PraisWinsten(Estimator):
         return feasible_gls.MAX_STEPS if self.iterate else 1
 
     def estimate(self, problem: Problem) -> Estimate:
-        return feasible_gls.feasible(problem, True, self.steps)
+        return feasible_gls.feasible(problem, keep_first=True, steps=self.steps)
 
     def orders(self, p: int, q: int, series: bool) -> tuple[int, int]:
         return 1, 0
@@ -81,7 +81,7 @@ class PraisWinsten(Estimator):
 
 class CochraneOrcutt(PraisWinsten):
     def estimate(self, problem: Problem) -> Estimate:
-        return feasible_gls.feasible(problem, False, self.steps)
+        return feasible_gls.feasible(problem, keep_first=False, steps=self.steps)
 
 
 class Pretest(PraisWinsten):
