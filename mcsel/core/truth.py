@@ -111,17 +111,17 @@ class Truth:
         if not self.coefficients or self.active or self.overdifferenced:
             return None
         factors = self.factors
-        if factors is None or factors.period not in (
-            term.number for term in offered if term.role in (Role.SAR, Role.SMA)
-        ):
+        seasonal_lags = {term.number for term in offered if term.role in (Role.SAR, Role.SMA)}
+        if factors is None or factors.period not in seasonal_lags:
             factors = Factors(self.errors)
-        (p, q), (seasonal_p, seasonal_q) = factors.regular.orders(), factors.seasonal.orders()
+        lags = Model(Orders(*factors.regular.orders(), *factors.seasonal.orders(), factors.period)).terms
         values = _lag_coefficients(factors.regular) + _lag_coefficients(factors.seasonal)
-        found = dict(zip(Model(Orders(p, q, seasonal_p, seasonal_q, factors.period)).terms, values, strict=True))
+        found = dict(zip(lags, values, strict=True))
         if self.coefficients[0]:
             found[CONSTANT] = self.coefficients[0]
         d, period = self.differences.count(1), max(self.differences, default=1)
-        return found | dict.fromkeys(Model(Orders(period=period), d, len(self.differences) - d).terms, 1.0)
+        differences = Model(Orders(period=period), d, len(self.differences) - d).terms
+        return found | dict.fromkeys(differences, 1.0)
 
     def values(self, terms: Terms) -> Floats:
         """The true constant and the true coefficients of these terms; NaN where there is no such number."""

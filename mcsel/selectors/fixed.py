@@ -27,16 +27,22 @@ class Fixed(Naming):
         wanted, top = keyword(fields["fixed"]), defaults.candidates
         if top is not None and wanted == "truth":
             offer = open_offer(top, defaults.regressors)
-            top = None if judge_of(offer, defaults.truth, defaults.regressors).target is None else top
+            if judge_of(offer, defaults.truth, defaults.regressors).target is None:
+                top = None
         if top is None and (model := Model.read(squeezed(fields["fixed"]))):
             return arima_up_to(model.orders, model.d, model.seasonal_d)
         return top or defaults.like_the_process(wider=wanted not in ("truth", "full"))
 
+    @property
+    def wanted(self) -> str:
+        """`full`, `truth`, or else something that only `read_label` can read."""
+        return keyword(self.fixed)
+
     def _model(self, regressors: int, truth: Truth) -> Bools:
         offer = self.offer(regressors)
-        if keyword(self.fixed) == "full":
+        if self.wanted == "full":
             return np.ones(len(offer.terms), bool) if offer.listed is None else offer.listed[offer.grid.order[-1]]
-        if keyword(self.fixed) != "truth":
+        if self.wanted != "truth":
             return marked(offer, read_label(self.fixed, offer, regressors))
         target = judge_of(offer, truth, regressors).target
         if target is None:
@@ -49,8 +55,8 @@ class Fixed(Naming):
             self._model(regressors, truth)
 
     def decide(self, context: Context) -> np.ndarray:
-        truth = context.simulated("fixed: truth").truth if keyword(self.fixed) == "truth" else Truth()
+        truth = context.simulated("fixed: truth").truth if self.wanted == "truth" else Truth()
         return np.tile(self._model(context.sample.x.shape[1], truth), (context.sample.count, 1))
 
     def describe(self) -> str:
-        return {"full": "the full model", "truth": "the true model"}.get(keyword(self.fixed), "a fixed model")
+        return {"full": "the full model", "truth": "the true model"}.get(self.wanted, "a fixed model")

@@ -53,7 +53,8 @@ def read_label(label: str, offer: Offer, regressors: int) -> Terms:
     models = map(offer.grid.terms_of, range(min(len(offer.grid), _COMPARED_LABELS)))
     by_label = {squeezed(offer.label(model, names)): model for model in models}
     if text not in by_label:
-        first, last = (offer.label(offer.grid.terms_of(model), names) for model in offer.grid.order[[0, -1]])
+        smallest, largest = offer.grid.terms_of(offer.grid.order[0]), offer.grid.terms_of(offer.grid.order[-1])
+        first, last = offer.label(smallest, names), offer.label(largest, names)
         hint = suggestion(text, by_label) if terms is None else f"they run from {first} to {last}"
         raise UnknownModel(f"no candidate has the label {brief(label)}; {hint}")
     return by_label[text]

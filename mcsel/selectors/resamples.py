@@ -19,7 +19,7 @@ from mcsel.numerics.streams.numpy_stream import NumpyStream
 from mcsel.selectors.selector import Selector
 from mcsel.selectors.tuned import Tuned
 
-Draw = Callable[[NumpyStream, int], Ints]  # from a stream and n, to each resample's rows
+Draw = Callable[[NumpyStream, int], Ints]  # from a stream and n, to each resample's rows; its name is in their seed
 
 _BLOCK_ROWS = 2**13  # that share a generator
 _BATCH_VALUES = 2**20
@@ -61,7 +61,7 @@ def _batch(selector: Selector, regressors: int, n: int, copies: bool) -> int:
         return 1  # folds that keep copies together have other sizes in each resample
     nanoseconds, values = selector.cost(n, regressors)
     most = min(_BATCH_VALUES // max(n * (regressors + 1), values), int(_BATCH_NANOSECONDS / nanoseconds))
-    return max(most - most % LEAF, most % LEAF, 1)
+    return most - most % LEAF if most >= LEAF else max(most, 1)
 
 
 def _gathered(sample: Sample, owners: Ints, rows: Ints) -> Sample:
@@ -76,10 +76,11 @@ def _gathered(sample: Sample, owners: Ints, rows: Ints) -> Sample:
 def _batches(context: Context, count: int, draw: Draw, batch: int, copies: bool) -> Iterator[tuple[Ints, Context]]:
     sample, outer = context.sample, context.stream
     name, block = f"{outer.name} {draw.__name__}", max(_BLOCK_ROWS // sample.n, 1)
-    first, last = outer.start * count, (outer.start + sample.count) * count
+    first, last = outer.start * count, (outer.start + sample.count) * count  # replication r's start at r * count
     for start in range(first, last, batch):
         stream = NumpyStream(name, block, start, min(start + batch, last))
-        owners, rows = (start - first + np.arange(stream.count)) // count, draw(stream, sample.n)
+        owners = (start - first + np.arange(stream.count)) // count
+        rows = draw(stream, sample.n)
         origins = rows if context.origins is None else context.origins[owners[:, None], rows]
         yield owners, Context(_gathered(sample, owners, rows), stream, origins=origins if copies else None)
 

@@ -15,10 +15,6 @@ _NEGLIGIBLE = 1e-12  # of the predictions' size
 _CURVATURE = 1e-6  # of their range: beyond this they aren't linear
 
 
-def is_estimator(value: Any) -> bool:
-    return hasattr(value, "fit")
-
-
 def _prepared(estimator: Any, rng: np.random.Generator, fields: dict[str, Any]) -> Any:
     """A copy with the fields set, and with every `random_state`, at any depth, drawn for this replication."""
     if isinstance(estimator, type):
@@ -42,8 +38,10 @@ def _agree(linear: Floats, predicted: Floats) -> bool:
 
 def _from_predictions(predict: Predict, x: Floats) -> Floats:
     """The coefficients of a pipeline or a grid search, on the scale of x: one step along each regressor."""
-    centre, steps = x.mean(axis=0), np.where(np.ptp(x, axis=0) > 0, x.std(axis=0), 1.0)
-    level, changes = np.ravel(predict(centre[None]))[0], []
+    centre = x.mean(axis=0)
+    steps = np.where(np.ptp(x, axis=0) > 0, x.std(axis=0), 1.0)
+    level = np.ravel(predict(centre[None]))[0]
+    changes = []
     for first in range(0, len(centre), _POINTS_AT_ONCE):
         moves = np.eye(min(_POINTS_AT_ONCE, len(centre) - first), len(centre), first) * steps
         changes.append(np.ravel(predict(centre + moves)) - level)
@@ -66,7 +64,9 @@ def _linear_predictor(fitted: Any, family: str) -> Predict | None:
     if family == "binomial":
         return getattr(fitted, "decision_function", None)
     predict = getattr(fitted, "predict", None)
-    return (lambda x: np.log(predict(x))) if predict and family == "poisson" else predict
+    if predict and family == "poisson":
+        return lambda x: np.log(predict(x))
+    return predict
 
 
 def run_estimator(

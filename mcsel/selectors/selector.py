@@ -5,16 +5,16 @@ from dataclasses import dataclass
 from typing import Annotated, Any
 
 import numpy as np
-from pydantic import PlainValidator, ValidationInfo, WithJsonSchema
+from pydantic import WithJsonSchema
 
 from mcsel.config.exceptions import KeyedError
-from mcsel.config.fields import Text, scope_of
+from mcsel.config.fields import Scope, Text, read_by
 from mcsel.config.section import DUMPED, Section, at, pick
 from mcsel.core.arima import Orders
 from mcsel.core.arrays import Floats
 from mcsel.core.fit import Fit
 from mcsel.core.offer import Offer
-from mcsel.core.truth import Truth
+from mcsel.core.truth import Factors, Truth
 from mcsel.core.vector_process import VectorTruth
 from mcsel.criteria.context import Context
 from mcsel.numerics.exact_ml import MAX_ORDER
@@ -25,11 +25,31 @@ from mcsel.searches.search import Search, offer_of
 _WIDER_ORDER, _WIDER_DEGREE = 6, 10
 
 
-def _search(value: Any, info: ValidationInfo) -> Search:
-    return value if isinstance(value, Search) else pick(SEARCHES, value, scope_of(info))
+def _search(value: Any, scope: Scope) -> Search:
+    return value if isinstance(value, Search) else pick(SEARCHES, value, scope)
 
 
-Candidates = Annotated[Search, PlainValidator(_search), DUMPED, WithJsonSchema({"$comment": "#/$defs/candidates"})]
+Candidates = Annotated[Search, read_by(_search), DUMPED, WithJsonSchema({"$comment": "#/$defs/candidates"})]
+
+
+def _up_to(order: int, wider: bool) -> str:
+    return f"0..{max(order, _WIDER_ORDER) if wider else order}"
+
+
+def _like_arma(truth: Truth, wider: bool) -> dict[str, Any]:
+    p, q = truth.stated_orders
+    if (truth.integrated or p > MAX_ORDER) and not truth.errors.ma:
+        return {"kind": "ar", "p": _up_to(p, wider)}
+    return {"kind": "arma", "p": _up_to(p, wider), "q": _up_to(q, wider)}
+
+
+def _like_arima(factors: Factors, differences: tuple[int, ...], wider: bool) -> dict[str, Any]:
+    regular, seasonal, period = factors
+    stated = Orders(len(regular.ar), len(regular.ma), len(seasonal.ar), len(seasonal.ma), period)
+    if wider:
+        return arima_up_to(Orders(*map(max, stated, USUAL)), "kpss", "strength")
+    d = differences.count(1)
+    return arima_up_to(stated, d, len(differences) - d)
 
 
 @dataclass(frozen=True)
@@ -44,21 +64,14 @@ class Defaults:
         """Up to the process's own model, or if `wider`, well beyond it."""
         truth = self.truth
         if isinstance(truth, VectorTruth):
-            return {"kind": "var", "p": f"0..{max(len(truth.process.ar), _WIDER_ORDER * wider)}"}
+            return {"kind": "var", "p": _up_to(len(truth.process.ar), wider)}
         if truth.factors is not None:
-            (regular, seasonal, period), d = truth.factors, truth.differences.count(1)
-            stated = Orders(len(regular.ar), len(regular.ma), len(seasonal.ar), len(seasonal.ma), period)
-            if wider:
-                return arima_up_to(Orders(*map(max, stated, USUAL)), "kpss", "strength")
-            return arima_up_to(stated, d, len(truth.differences) - d)
+            return _like_arima(truth.factors, truth.differences, wider)
         if truth.series or not self.regressors:
-            p, q = (max(order, _WIDER_ORDER) if wider else order for order in truth.stated_orders)
-            if (truth.integrated or p > MAX_ORDER) and not truth.errors.ma:
-                return {"kind": "ar", "p": f"0..{p}"}
-            return {"kind": "arma", "p": f"0..{p}", "q": f"0..{q}"}
+            return _like_arma(truth, wider)
         degree = max((term.power for term in truth.terms), default=0)
-        unknown_form = not truth.coefficients and "poly" in (truth.label or "poly").lower()
-        if degree > 1 or (wider and self.regressors == 1 and unknown_form):
+        may_be_curved = not truth.coefficients and (truth.label is None or "poly" in truth.label.lower())
+        if degree > 1 or (wider and self.regressors == 1 and may_be_curved):
             return {"kind": "polynomial", "degree": f"0..{max(degree, _WIDER_DEGREE) if wider else degree}"}
         return {"kind": "regression"}
 
@@ -122,7 +135,7 @@ class Selector(Section):
 
     def cost(self, n: int, regressors: int) -> tuple[float, int]:
         """Roughly the nanoseconds that one replication takes, and the numbers that it holds."""
-        if self.search is None:
+        if self.search is None:  # one least-squares fit
             return n * (regressors + 3) * min(regressors + 3, n) / 20, regressors + 1
         offer = self.offer(regressors)
         return self.search.cost(n, offer), self.search.values(n, offer)

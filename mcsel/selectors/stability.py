@@ -6,7 +6,7 @@ import numpy as np
 from pydantic import Field, PlainSerializer, PlainValidator, WithJsonSchema
 
 from mcsel.config.exceptions import InputError, KeyedError
-from mcsel.config.fields import Integer, Number, keyword
+from mcsel.config.fields import Integer, Number
 from mcsel.config.section import at
 from mcsel.core.arrays import Bools, Floats
 from mcsel.core.offer import Offer
@@ -40,7 +40,7 @@ class Stability(Pooling):
 
     def check(self, n: int, regressors: int, truth: Truth) -> None:
         inner = self.stability
-        is_truth = isinstance(inner, Fixed) and keyword(inner.fixed) == "truth"
+        is_truth = isinstance(inner, Fixed) and inner.wanted == "truth"
         if is_truth or isinstance(getattr(inner, "criterion", None), Oracle | Validation):
             raise KeyedError(
                 "oracle, validation and truth ask the process, but a half-sample has only rows", "stability"

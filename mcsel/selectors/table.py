@@ -8,9 +8,9 @@ from mcsel.config.exceptions import InputError, KeyedError, brief, suggestion
 from mcsel.config.fields import Scope, keyword
 from mcsel.config.method import MAX_METHODS
 from mcsel.config.section import at
+from mcsel.config.user_code import is_user_code
 from mcsel.selectors.auto_arima import AutoArima
 from mcsel.selectors.average import Average
-from mcsel.selectors.estimator import is_estimator
 from mcsel.selectors.fixed import Fixed
 from mcsel.selectors.selector import Defaults, Selector
 from mcsel.selectors.stability import Stability
@@ -44,7 +44,7 @@ def read_selector(label: str, entry: Any, defaults: Defaults, scope: Scope) -> S
     if isinstance(entry, Selector):
         return entry
     entry = scope.expand(entry)
-    if callable(entry) or is_estimator(entry):
+    if is_user_code(entry):
         entry = {"function": entry}
     if not isinstance(entry, Mapping):
         raise InputError(f"expected keys and values, as in {{criterion: bic}}, not {brief(entry)}")

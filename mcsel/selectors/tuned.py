@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from typing import Annotated, Any
 
 import numpy as np
-from pydantic import PlainValidator, ValidationInfo, WithJsonSchema
+from pydantic import WithJsonSchema
 
 from mcsel.config.exceptions import InputError
-from mcsel.config.fields import scope_of
+from mcsel.config.fields import Scope, read_by
 from mcsel.config.method import expand_method
 from mcsel.config.section import DUMPED, at
-from mcsel.core.arrays import Floats
+from mcsel.core.arrays import Floats, one_of_each_row
 from mcsel.core.fit import Fit
 from mcsel.core.path import Path, PathFit
 from mcsel.core.truth import Truth
@@ -21,19 +21,16 @@ from mcsel.searches.search import Search
 from mcsel.selectors.selector import Selector
 
 
-def _criterion(value: Any, info: ValidationInfo) -> Criterion:
+def _criterion(value: Any, scope: Scope) -> Criterion:
     if isinstance(value, Criterion):
         return value
-    scope = scope_of(info)
     first, *others = expand_method(scope.expand(value), criterion_for, scope)
     if others:
         raise InputError("a selector has one criterion, so no option can be a list; sweep it, or add selectors")
     return first
 
 
-OneCriterion = Annotated[
-    Criterion, PlainValidator(_criterion), DUMPED, WithJsonSchema({"$comment": "#/$defs/criterion"})
-]
+OneCriterion = Annotated[Criterion, read_by(_criterion), DUMPED, WithJsonSchema({"$comment": "#/$defs/criterion"})]
 
 
 class Tuned(Selector):
@@ -74,7 +71,7 @@ class Tuned(Selector):
     def score(self, context: Context, fit: Fit) -> Floats | None:
         assert isinstance(fit, PathFit)
         values = self.criterion.values(self._path(context), context)
-        return None if values is None else fit.masked(values[np.arange(len(values)), fit.step])
+        return None if values is None else fit.masked(one_of_each_row(values, fit.step))
 
 
 def one_for_each(criteria: Sequence[Criterion], search: Search | None) -> tuple[Tuned, ...]:

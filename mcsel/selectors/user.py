@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from mcsel.config.exceptions import UserCodeError, brief
-from mcsel.config.user_code import UserFunction
+from mcsel.config.user_code import UserFunction, is_estimator
 from mcsel.config.user_fields import CallsUser, own_copy
 from mcsel.core.arrays import Bools, Floats
 from mcsel.core.fit import Fit
@@ -18,9 +18,9 @@ from mcsel.core.offer import Offer
 from mcsel.core.sample import Sample
 from mcsel.core.terms import Terms, regressor_names
 from mcsel.criteria.context import Context
-from mcsel.selectors.estimator import is_estimator, run_estimator
 from mcsel.selectors.labels import UnknownModel, read_label
 from mcsel.selectors.naming import Naming, marked
+from mcsel.selectors.scikit_learn import run_estimator
 from mcsel.selectors.selector import Defaults
 
 Answer = str | np.ndarray
@@ -68,9 +68,8 @@ class _Reader:
             values = np.array(answer)
         except (TypeError, ValueError):
             values = np.array(None)
-        kind = values.dtype.kind
         # Whole numbers are refused, since they may as well be positions or a mask.
-        if kind in "bf" and values.shape == (self.regressors + (kind == "f"),):
+        if (values.dtype.kind, values.shape) in (("b", (self.regressors,)), ("f", (1 + self.regressors,))):
             return values
         forms = _FORMS.format(p=self.regressors, floats=self.regressors + 1)
         found = f"{values.dtype} of shape {values.shape}" if values.ndim else brief(answer)
@@ -96,7 +95,7 @@ class _Reader:
 
     def rows(self, answers: list[Answer]) -> Floats:
         """Answers of one form are handled together."""
-        groups = defaultdict(list)
+        groups = defaultdict(list)  # by the label, or else the length
         for row, answer in enumerate(answers):
             groups[answer if isinstance(answer, str) else len(answer)].append(row)
         out = np.full((len(answers), 1 + len(self.offer.terms)), np.nan)
@@ -138,7 +137,7 @@ class UserSelector(Naming, CallsUser):
                 chooser = partial(run_estimator, function, family) if is_estimator(function) else function
                 xs = sample.x.copy().transpose(0, 2, 1) if regressors else [None] * sample.count
                 inputs[:] = [(chooser, x, y) for x, y in zip(xs, sample.y.copy(), strict=True)]
-            return reader.checked(call(*inputs[row], rng, **own_copy(fields)) if fields else call(*inputs[row], rng))
+            return reader.checked(call(*inputs[row], rng, **own_copy(fields)))
 
         return reader.rows(self.function.for_each(partial(context.stream.each, "selector"), one))
 
