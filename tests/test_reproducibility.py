@@ -70,7 +70,7 @@ def test_the_total_doesnt_depend_on_order_or_on_earlier_runs(limit, random):
 
     resumed = Forest(8)
     for earlier in random.sample(range(1, 400), 3):
-        if not complete(resumed, earlier, random.choice([0.5, 1])).gaps(earlier):
+        if not gaps_between(complete(resumed, earlier, random.choice([0.5, 1])).nodes, 8, earlier):
             resumed.total(earlier)
     total = complete(resumed, limit, 1).total(limit)
     assert total.replications == limit

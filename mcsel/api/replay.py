@@ -17,6 +17,7 @@ from mcsel.config.fields import squeezed
 from mcsel.config.interrupts import heeded
 from mcsel.core.arrays import Bools
 from mcsel.core.fit import Fit
+from mcsel.core.sample import Sample
 from mcsel.core.terms import regressor_names
 from mcsel.engine.replay import Event, first_where, listing, matching_cells, study_in
 from mcsel.measures.setting import Batch, Entrant
@@ -35,6 +36,7 @@ if TYPE_CHECKING:
 File = str | os.PathLike[str] | None
 
 _WORDS = {outcome: outcome.name.lower() for outcome in Outcome} | {Outcome.UNJUDGED: ""}
+_VERDICTS = {1.0: "rejects", 0.0: "does not reject"}  # a test that failed has none
 
 
 @dataclass(frozen=True, repr=False)
@@ -120,36 +122,54 @@ def _find(
     raise InputError(f"that never happened to {criterion} in the replications of\n{listing(study, cells)}")
 
 
-def _replayed(study: Study, cell: Cell, row: int, csv: File, plot: File) -> Replay:
-    sample, names = draw(cell, row, row + 1), regressor_names(cell.regressors)
+def _frame(sample: Sample) -> tuple[pd.DataFrame, tuple[str, ...]]:
+    """One replication's data, and the names that its models' labels use."""
     if sample.y.ndim == 2:
-        data = pd.DataFrame({"y": sample.y[0], **dict(zip(names, sample.x[0], strict=True))})
-    else:
-        names = tuple(f"y{i + 1}" for i in range(sample.outcomes))
-        data = pd.DataFrame(sample.y[0].T, columns=list(names))
+        names = regressor_names(sample.x.shape[1])
+        return pd.DataFrame({"y": sample.y[0], **dict(zip(names, sample.x[0], strict=True))}), names
+    names = tuple(f"y{i + 1}" for i in range(sample.outcomes))
+    return pd.DataFrame(sample.y[0].T, columns=list(names)), names
+
+
+def _estimates(batch: Batch) -> list[dict[str, Any]]:
+    return [
+        {"estimator": found.layout.estimator.label, "term": term, "estimate": value, "se": se}
+        for found in batch.estimates
+        for term, value, se in zip(found.layout.names, found.values[:, 0], found.se[:, 0], strict=True)
+    ]
+
+
+def _tests(cell: Cell, batch: Batch) -> list[dict[str, Any]]:
+    rows = []
+    for test, (rejects, unsure) in zip(cell.tests, batch.verdicts, strict=True):
+        verdict = "inconclusive" if np.any(unsure) else _VERDICTS.get(rejects[0])
+        details = test.details(own_problem(cell, batch.context.sample))
+        rows.append({"test": test.label, "verdict": verdict} | {key: one[0].item() for key, one in details.items()})
+    return rows
+
+
+def _replayed(study: Study, cell: Cell, row: int, csv: File, plot: File) -> Replay:
+    sample = draw(cell, row, row + 1)
+    data, names = _frame(sample)
     if csv is not None:  # before the fits, since they may be what fails
         try:
             data.to_csv(csv, index=False, mode="x")
         except FileExistsError:
             raise InputError(f"{csv} exists already; move it first") from None
     batch = analyse(cell, sample, row)
-    table = model_table(cell.candidates, cell.criteria, batch.fits, batch.context, names)
-    picks = picks_of(cell.selectors, batch.fits, batch.context, names)
-    words = {label: _WORDS[outcomes[0]] for label, outcomes in zip(cell.labels, batch.outcomes, strict=True)}
-    estimates = [
-        {"estimator": found.layout.estimator.label, "term": term, "estimate": value, "se": se}
-        for found in batch.estimates
-        for term, value, se in zip(found.layout.names, found.values[:, 0], found.se[:, 0], strict=True)
-    ]
-    tests = [
-        {
-            "test": test.label,
-            "verdict": "inconclusive" if np.any(unsure) else {1.0: "rejects", 0.0: "does not reject"}.get(rejects[0]),
-            **{key: values[0].item() for key, values in test.details(own_problem(cell, sample)).items()},
-        }
-        for test, (rejects, unsure) in zip(cell.tests, batch.verdicts, strict=True)
-    ]
-    found = Replay(cell.columns, row + 1, data, table, picks, cell.true_model, words, estimates, tests, study, batch)
+    found = Replay(
+        cell=cell.columns,
+        replication=row + 1,
+        data=data,
+        fits=model_table(cell.candidates, cell.criteria, batch.fits, batch.context, names),
+        picks=picks_of(cell.selectors, batch.fits, batch.context, names),
+        true_model=cell.true_model,
+        outcomes={label: _WORDS[outcomes[0]] for label, outcomes in zip(cell.labels, batch.outcomes, strict=True)},
+        estimates=_estimates(batch),
+        tests=_tests(cell, batch),
+        _study=study,
+        _batch=batch,
+    )
     if plot is not None:
         from mcsel.reporting.image_files import save
 
@@ -166,10 +186,11 @@ def replay(
     """A replication of a results folder or a spec: by number from 1, or the first in which `criterion` had
     this `outcome` or chose this `model`. `csv` names a new file for its data, and `plot` one for its figure."""
     source = source.folder if isinstance(source, Results) else source
-    if stored := not isinstance(source, Mapping) and Path(source).is_dir():
+    folder = Path(source) if not isinstance(source, Mapping) and Path(source).is_dir() else None
+    if folder:
         if seed is not None:
             raise InputError("a results folder has its own seed")
-        study, counts = study_in(Path(source))
+        study, counts = study_in(folder)
     else:
         study = load_study(source, seed=seed)
         counts = [study.outline.replications for _ in study.cells].__getitem__
@@ -181,7 +202,8 @@ def replay(
         return _replayed(study, study.cells[index], row, csv, plot)
     if len(cells) > 1:
         raise InputError(f"choose a cell, by its number or as in n=100; they are\n{listing(study, cells)}")
-    number, last = 1 if replication is None else replication, counts(cells[0]) if stored else MAX_REPLICATIONS
+    number = 1 if replication is None else replication
+    last = counts(cells[0]) if folder else MAX_REPLICATIONS
     if not 1 <= number <= last:
         raise InputError(f"replications are numbered from 1 to {last:,}")
     return _replayed(study, study.cells[cells[0]], number - 1, csv, plot)

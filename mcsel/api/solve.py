@@ -6,7 +6,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from functools import cache, partial
-from math import ceil, isnan
+from math import ceil
 from typing import Annotated, Any
 
 from pydantic import Field
@@ -27,6 +27,11 @@ from mcsel.study.pipeline import summarise
 log = logging.getLogger("mcsel")
 
 _SLOW_SECONDS = 100  # on one core, for all the replications at one n
+_FEWEST, _MOST = 5000, 20_000  # of the spec's replications at each n
+_LEAST_MISSES = 50  # expected at the target, which may take more replications than that
+_LATEST_START = 2000  # the largest n at which the search may begin
+
+Cells = Callable[[int], tuple[Cell, ...]]  # the study's cells at any n
 
 
 class _Request(Section):
@@ -64,7 +69,8 @@ class Solution:
             "not_reached": f"has not reached {goal} for good by n = {n}, the largest allowed, where its "
             f"success is {rate}",
         }[answer["finding"]]
-        return f"{title(answer['cell'])}{': ' * bool(answer['cell'])}{self.criterion} {text}."
+        where = f"{title(answer['cell'])}: " if answer["cell"] else ""
+        return f"{where}{self.criterion} {text}."
 
 
 def _with_only(study: Study, name: str) -> tuple[Study, str]:
@@ -94,7 +100,7 @@ def _has_room(cell: Cell) -> bool:
     return bool(entrant.selector.candidates.fitted(cell.n) > largest + 2)
 
 
-def _sizes(study: Study, cells: Callable[[int], tuple[Cell, ...]], max_n: int) -> tuple[int, int]:
+def _sizes(cells: Cells, max_n: int) -> tuple[int, int]:
     """From the first n at which every candidate has a score and one is true, to the last that the data allow."""
 
     def roomy(n: int) -> bool:
@@ -109,15 +115,39 @@ def _sizes(study: Study, cells: Callable[[int], tuple[Cell, ...]], max_n: int) -
             return error.path[-1:] in (("file",), ("n",), ("sigma",))  # a design file's rows, size, or rounding
         return False
 
-    if not any(cell.true_model for cell in study.cells):
-        raise InputError("no candidate is the true model, so there is no success rate")
-    smallest = next(filter(roomy, range(4, min(max_n, 2000) + 1)), None)
+    latest = min(max_n, _LATEST_START)
+    smallest = next(filter(roomy, range(4, latest + 1)), None)
     if smallest is None:
-        raise InputError(
-            f"at no n up to {min(max_n, 2000):,} does every cell have a true candidate and room to fit them all"
-        )
+        raise InputError(f"at no n up to {latest:,} does every cell have a true candidate and room to fit them all")
+    if not too_large(max_n):
+        return smallest, max_n
     sizes = range(smallest, max_n + 1)
-    return smallest, sizes[bisect(sizes, False, key=too_large) - 1] if too_large(max_n) else max_n
+    return smallest, sizes[bisect(sizes, False, key=too_large) - 1]
+
+
+def _look(cells: Cells, index: int, workers: int | None, n: int, replications: int) -> Look:
+    try:
+        cell = cells(n)[index]
+    except InputError as error:
+        raise InputError(f"solve needs a spec that holds at every n, but at n = {n}: {error}") from None
+    if cell.true_model is None:
+        raise InputError(f"no candidate is the true model at {title(cell.columns)}, so there is no success rate")
+    row = dict(summarise(cell, tallies([cell], replications, workers)[0]))["success"]
+    log.info("%s: %.3f", title(cell.columns), row["success_rate"][0])
+    return Look(n, replications, float(row["success_rate"][0]), float(row["underfit_rate"][0]))
+
+
+def _has_own_code(cell: Cell) -> bool:
+    selector = getattr(cell.selectors[0], "stability", cell.selectors[0])
+    parts = cell.dgp, selector, getattr(selector, "criterion", None), getattr(selector, "average", None)
+    return any(hasattr(part, "function") or hasattr(part, "formula") for part in parts)
+
+
+def _can_be_spared(cells: Cells, index: int, smallest: int, replications: int, n: int) -> bool:
+    """Once a rate has settled, only a formula in n or a user's code can unsettle it."""
+    cell, half = cells(n)[index], cells(max(n // 2, smallest))[index]
+    varies = _has_own_code(cell) or cell.description | {"n": None} != half.description | {"n": None}
+    return not varies or cell.cost * replications > _SLOW_SECONDS
 
 
 @heeded()
@@ -128,39 +158,22 @@ def solve(
     """The n from which a criterion's success rate is at least `success`, or the finding that there is none."""
     asked = _Request.of_arguments(criterion=criterion, success=success, max_n=max_n)
     study, label = _with_only(load_study(spec, replications=replications, seed=seed), asked.criterion)
-    count = (
-        study.outline.replications
-        if replications
-        else max(min(study.outline.replications, 20_000), 5000, ceil(50 / (1 - asked.success)))
-    )
+    if not any(cell.true_model for cell in study.cells):
+        raise InputError("no candidate is the true model, so there is no success rate")
+    count = study.outline.replications
+    if not replications:
+        count = max(min(count, _MOST), _FEWEST, ceil(_LEAST_MISSES / (1 - asked.success)))
 
-    cells = cache(lambda n: tuple(_alone(cell, label) for cell in varied(study, n=(n,)).cells))
-    smallest, largest = _sizes(study, cells, asked.max_n)
+    @cache
+    def cells(n: int) -> tuple[Cell, ...]:
+        return tuple(_alone(cell, label) for cell in varied(study, n=(n,)).cells)
 
-    def look(index: int, n: int, replications: int) -> Look:
-        try:
-            cell = cells(n)[index]
-        except InputError as error:
-            raise InputError(f"solve needs a spec that holds at every n, but at n = {n}: {error}") from None
-        if cell.true_model is None:
-            raise InputError(f"no candidate is the true model at {title(cell.columns)}, so there is no success rate")
-        row = dict(summarise(cell, tallies([cell], replications, workers)[0]))["success"]
-        log.info("%s: %.3f", title(cell.columns), row["success_rate"][0])
-        return Look(n, replications, float(row["success_rate"][0]), float(row["underfit_rate"][0]))
-
-    def slow(index: int, n: int) -> bool:
-        """Once a rate has settled, only a formula in n or a user's code can unsettle it."""
-        cell, half = cells(n)[index], cells(max(n // 2, smallest))[index]
-        selector = getattr(cell.selectors[0], "stability", cell.selectors[0])
-        parts = cell.dgp, selector, getattr(selector, "criterion", None), getattr(selector, "average", None)
-        own_code = any(hasattr(part, "function") or hasattr(part, "formula") for part in parts)
-        varies = own_code or cell.description | {"n": None} != half.description | {"n": None}
-        return not varies or cell.cost * count > _SLOW_SECONDS
-
+    smallest, largest = _sizes(cells, asked.max_n)
     answers = []
     for index, cell in enumerate(cells(smallest)):
-        looker = cache(partial(look, index))
-        answer = asdict(search(looker, smallest, largest, asked.success, count, partial(slow, index)))
-        answer["mcse"] = None if isnan(answer["mcse"]) else answer["mcse"]
-        answers.append({"cell": {key: value for key, value in cell.columns.items() if key != "n"}, **answer})
+        look = cache(partial(_look, cells, index, workers))
+        can_be_spared = partial(_can_be_spared, cells, index, smallest, count)
+        answer = search(look, smallest, largest, asked.success, count, can_be_spared)
+        columns = {key: value for key, value in cell.columns.items() if key != "n"}
+        answers.append({"cell": columns, **asdict(answer)})
     return Solution(label, asked.success, count, answers)

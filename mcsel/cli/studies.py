@@ -1,6 +1,7 @@
 """The commands for simulation studies."""
 
 import logging
+from datetime import timedelta
 from pathlib import Path
 from typing import Annotated
 
@@ -15,7 +16,8 @@ SpecFile = Annotated[Path, Argument(metavar="SPEC", help="A YAML spec.")]
 Folder = Annotated[Path, Argument(metavar="DIR", help="A results folder.")]
 Measures = Annotated[str | None, Option(metavar="NAME,NAME", help="Columns of the tables, as in success,risk,fdr.")]
 
-_LISTED_CELLS = 60
+_LISTED_CELLS, _TABLED_CELLS = 60, 600  # the most that `check` and `run` print
+_LONGEST_TIME = 1e13  # seconds that a timedelta can hold
 
 
 def run(
@@ -40,11 +42,10 @@ def run(
     if quiet:
         return
     cells, timings = results.run["cells"], results.run["timings"]
-    print(
-        results
-        if len(cells) <= 10 * _LISTED_CELLS
-        else f"For the table of {len(cells):,} cells: mcsel show {results.folder}"
-    )
+    if len(cells) <= _TABLED_CELLS:
+        print(results)
+    else:
+        print(f"For the table of {len(cells):,} cells: mcsel show {results.folder}")
     total, reused = (sum(cell[key] for cell in cells) for key in ("replications", "reused"))
     log.info(
         f"Computed {total - reused:,} replications and reused {reused:,}, in {timings['seconds']:.1f} s. "
@@ -52,25 +53,24 @@ def run(
     )
 
 
+def _duration(seconds: float) -> str:
+    if seconds < 99:
+        return f"{seconds:.2g} s"
+    return f"{timedelta(seconds=round(min(seconds, _LONGEST_TIME)))} (h:m:s)"
+
+
 def check(spec: SpecFile) -> None:
     """Validate a spec; print its cells and an estimate of the time."""
-    from datetime import timedelta
-
     from mcsel.api import studies
     from mcsel.own_data.text import as_text, records
 
     found = studies.check(spec)
-    print(as_text(records(found.cells[:_LISTED_CELLS])) + "\n..." * (len(found.cells) > _LISTED_CELLS))
-    time = (
-        f"{found.seconds:.2g} s"
-        if found.seconds < 99
-        else f"{timedelta(seconds=round(min(found.seconds, 1e13)))} (h:m:s)"
-    )
-    print(
-        f"\n{found.name} is valid: {len(found.cells):,} cell{'s' * (len(found.cells) > 1)} of "
-        f"{found.replications:,} replications."
-    )
-    print(f"Estimated time on one core: {time}, plus start-up.")
+    print(as_text(records(found.cells[:_LISTED_CELLS])))
+    if len(found.cells) > _LISTED_CELLS:
+        print("...")
+    cells = "1 cell" if len(found.cells) == 1 else f"{len(found.cells):,} cells"
+    print(f"\n{found.name} is valid: {cells} of {found.replications:,} replications.")
+    print(f"Estimated time on one core: {_duration(found.seconds)}, plus start-up.")
     if not found.timed:
         print("That is a rough count of operations, since timing even one batch would take long.")
 

@@ -21,7 +21,7 @@ from mcsel.study.pipeline import context_of, draw
 
 WORTH_STORING = 2e-3  # seconds for one replication
 TRIAL = 9  # replications, in which a selector is first timed
-_GROWTH = 8
+_GROWTH = 8  # of the replications decided at once, from one step to the next
 
 
 @dataclass(frozen=True)
@@ -92,10 +92,12 @@ def for_batch(cell: Cell, context: Context, known: Sequence[Decided], made: list
 
 def in_advance(cell: Cell, places: Sequence[int], span: Span, deadline: float) -> Iterator[Decided]:
     """From one replication to ever more at once, but no more than there is time for."""
-    (start, last), count = span, 1
+    start, last = span
+    count = 1
     while start < last and count:
         began = working_time()
-        stop = min(start + count, last, start - start % cell.batch + cell.batch)
+        end_of_batch = start - start % cell.batch + cell.batch
+        stop = min(start + count, last, end_of_batch)
         with counted_from(start):
             context = context_of(cell, draw(cell, start, stop), start)
             found = [Decided.of(place, start, *_timed(cell, place, context)) for place in places]

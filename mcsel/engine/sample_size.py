@@ -12,10 +12,17 @@ from mcsel.core.arrays import Floats
 from mcsel.measures.monte_carlo import Z95
 
 _LARGE = 1000  # from this n on, a rate is taken to change slowly
-_CLEAR = 3.0  # standard errors
-_LIKELY = 1.645
+_CLEAR, _LIKELY = 3.0, 1.645  # standard errors
 _LEAST_VARIANCE = 10  # of a count of successes, for the normal approximation
 _NO_UNDERFIT = 0.001
+_FLAT_OVER = 8  # a rate has levelled off once it has been flat while n grew by this factor
+_HELD_OVER, _BRIEFLY_HELD_OVER = 4, 2  # likewise for a rate at the target; the second if no larger n can be had
+
+# Around the crossing, a window of sizes runs from its centre over a factor to its centre times that factor.
+_WINDOW_SIZES, _MOST_WINDOWS = 9, 5
+_FIRST_FACTOR, _FINAL_FACTOR = 1.5, 1.35
+_WIDENING = 1.6  # the power of the factor, while the interval reaches past the window
+_CURVE_POINTS = 2001
 
 
 @dataclass(frozen=True)
@@ -45,7 +52,7 @@ class Answer:
     n_low: int | None
     n_high: int | None
     success: float
-    mcse: float
+    mcse: float | None
     largest_tried: int
 
 
@@ -67,11 +74,11 @@ def _holds_from(looks: list[Look], target: float) -> int | None:
 
 
 def _level(looks: list[Look], target: float) -> Look | None:
-    """The first large n where the rate is clearly short, and has been flat since n/8, with no underfitting."""
+    """The first large n where the rate is clearly short, and has long been flat, with no underfitting."""
     for look in looks:
-        if look.n < _LARGE or look.n < 8 * looks[0].n or _excess([look], target) > -_CLEAR:
+        if look.n < _LARGE or look.n < _FLAT_OVER * looks[0].n or _excess([look], target) > -_CLEAR:
             continue
-        since = [other for other in looks if 8 * other.n >= look.n]
+        since = [other for other in looks if _FLAT_OVER * other.n >= look.n]
         flat = all(abs(other.success - look.success) <= _CLEAR * np.hypot(other.mcse, look.mcse) for other in since)
         if flat and max(other.underfit for other in since) <= _NO_UNDERFIT:
             return look
@@ -102,13 +109,13 @@ def _scan(look: Callable[[int], Look], sizes: Iterator[int], target: float, slow
     for n in sizes:
         first = _holds_from(looks, target)
         levelled = _level(looks, target) is not None
-        long_held = first is not None and looks[-1].n >= max(_LARGE, 4 * looks[first].n)
+        long_held = first is not None and looks[-1].n >= max(_LARGE, _HELD_OVER * looks[first].n)
         try:
             if (long_held or levelled) and slow(n):
                 break
             looks.append(look(n))
         except InputError:
-            if not levelled and (first is None or looks[-1].n < 2 * looks[first].n):
+            if not levelled and (first is None or looks[-1].n < _BRIEFLY_HELD_OVER * looks[first].n):
                 raise
             break
     return looks
@@ -124,7 +131,7 @@ def _crossing(looks: list[Look], target: float, replications: int) -> tuple[floa
     """Where a quadratic in ln n, fitted to the logits, and its 95% band cross the target."""
     sizes = np.log([look.n for look in looks])
     p = (np.array([look.success for look in looks]) * replications + 0.5) / (replications + 1)
-    grid = np.linspace(sizes.min(), sizes.max(), 2001)
+    grid = np.linspace(sizes.min(), sizes.max(), _CURVE_POINTS)
     degree = min(2, len(looks) - 1)
     design, new = (np.vander(x - sizes.mean(), degree + 1) for x in (sizes, grid))
     weights = replications * p * (1 - p)
@@ -143,16 +150,20 @@ def _refined(look: Callable[[int], Look], looks: list[Look], first: int, target:
     while foot and looks[foot - 1].success < target:
         foot -= 1
     smallest, largest = looks[foot].n, looks[-1].n
-    centre, spread, seen = sqrt(looks[first - 1].n * looks[first].n), 1.5, list(looks)
-    for attempt in range(5):
-        sizes = np.unique(np.clip(np.rint(centre * spread ** np.linspace(-1, 1, 9)), smallest, largest).astype(int))
-        near = list(map(look, sizes.tolist()))
+    centre, factor = sqrt(looks[first - 1].n * looks[first].n), _FIRST_FACTOR
+    seen = list(looks)
+    for attempt in range(_MOST_WINDOWS):
+        window = np.rint(centre * factor ** np.linspace(-1, 1, _WINDOW_SIZES))
+        sizes = np.unique(np.clip(window, smallest, largest).astype(int))
+        near = [look(n) for n in sizes.tolist()]
         seen += near
         estimate, low, high = _crossing(near if len(near) > 1 else looks[first - 1 : first + 1], target, replications)
-        low_known, high_known = low > 1.001 * sizes[0] or sizes[0] == smallest, np.isfinite(high)
+        low_known = low > 1.001 * sizes[0] or sizes[0] == smallest  # not merely the window's end
+        high_known = np.isfinite(high)
         if attempt and low_known and high_known:
             break
-        centre, spread = min(estimate, sizes[-1]), 1.35 if low_known and high_known else spread**1.6
+        centre = min(estimate, sizes[-1])
+        factor = _FINAL_FACTOR if low_known and high_known else factor**_WIDENING
     # A smooth curve can't follow a jump, as where a candidate is added, but no answer may lie before a clear miss.
     least = max((other.n + 1 for other in seen if _excess([other], target) < -_CLEAR), default=smallest)
 
@@ -161,7 +172,8 @@ def _refined(look: Callable[[int], Look], looks: list[Look], first: int, target:
 
     n = whole(estimate if np.isfinite(estimate) else looks[first].n)
     n_low = whole(low) if low_known and np.isfinite(low) else None
-    return Answer("reached", n, n_low, max(whole(high), n) if high_known else None, target, np.nan, largest)
+    n_high = max(whole(high), n) if high_known else None
+    return Answer("reached", n, n_low, n_high, target, None, largest)
 
 
 def search(

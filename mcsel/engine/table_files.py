@@ -43,16 +43,18 @@ class TableFile:
         if self.buffered >= _BUFFERED_ROWS or len(self.pieces) >= _BUFFERED_PIECES:
             self.flush()
 
+    def _column(self, name: str) -> pa.Array:
+        pieces = zip(self.pieces, self.sizes, strict=True)
+        values = np.concatenate([piece[name] if name in piece else np.full(size, np.nan) for piece, size in pieces])
+        return pa.array(values, pa.string() if values.dtype == object else None, from_pandas=True)
+
     def flush(self) -> None:
         if not self.pieces:
             return
         table = self.cells.take(np.repeat(self.cell_of_piece, self.sizes))
         for name in self.names:
             if not name.endswith(TOTAL):
-                pieces = zip(self.pieces, self.sizes, strict=True)
-                values = np.concatenate([one[name] if name in one else np.full(size, np.nan) for one, size in pieces])
-                column = pa.array(values, pa.string() if values.dtype == object else None, from_pandas=True)
-                table = table.append_column(own_name(name, self.cells.column_names), column)
+                table = table.append_column(own_name(name, self.cells.column_names), self._column(name))
         table = table.replace_schema_metadata(self.metadata)
         self.writer = self.writer or pq.ParquetWriter(self.path, table.schema, write_page_checksum=True)
         self.writer.write_table(table)

@@ -9,7 +9,7 @@ from mcsel.measures.measure import Measure, Rows
 from mcsel.measures.medians import histograms, medians
 from mcsel.measures.monte_carlo import mean, rate
 from mcsel.measures.setting import Batch, Setting
-from mcsel.measures.tally import Tally, moments
+from mcsel.measures.tally import Tally, counted, moments
 from mcsel.numerics.kernels.accuracy import discrimination
 from mcsel.processes.world import World
 from mcsel.results.views import View
@@ -18,13 +18,13 @@ from mcsel.results.views import View
 def _accuracy(fit: Fit, world: World) -> Floats:
     """(AUC, calibration slope, Brier score; replications)."""
     chances, predictor = np.ascontiguousarray(world.test.predicted(fit))
-    out = np.empty((3, len(chances)))
+    auc, slope, brier = out = np.empty((3, len(chances)))
     discrimination(predictor, chances, predictor.argsort(axis=1), world.sample.fixed, out)
     errors = fit.likelihood.mean(predictor).clip(0, 1) - chances  # another family's mean may be no probability
-    out[2] = (np.vecdot(errors, errors) + np.vecdot(chances, 1 - chances)) / chances.shape[1]
+    brier[:] = (np.vecdot(errors, errors) + np.vecdot(chances, 1 - chances)) / chances.shape[1]
     if fit.likelihood.name != BINOMIAL.name:  # its predictor is not a log odds
-        out[1] = np.nan
-    return np.where(np.isnan(out[2]), np.nan, out)
+        slope[:] = np.nan
+    return np.where(np.isnan(brier), np.nan, [auc, slope, brier])
 
 
 class Accuracy(Measure):
@@ -75,4 +75,4 @@ class Accuracy(Measure):
         auc, slope, brier = tally.moments["accuracy"].reshape(3, count, -1)
         columns = mean("auc", auc) | mean("brier", brier) | mean("calibration_slope", slope)
         columns |= medians("calibration_slope_median", tally.sparse["calibration"], count)
-        yield "prediction", columns | rate("no_slope_rate", total - slope[:, 1], total)
+        yield "prediction", columns | rate("no_slope_rate", total - counted(slope), total)

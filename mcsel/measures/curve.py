@@ -28,7 +28,9 @@ def _bias_and_variance(risk: Risk, path: Path) -> Floats:
     """
     steps, paired = path.rss.shape[1], path.sample.count // 2 * 2
     out = np.full((2, steps, path.sample.count), np.nan)
-    for step, fit in enumerate(path.fits() if steps <= _MOST_SPLIT_STEPS else ()):
+    if steps > _MOST_SPLIT_STEPS:
+        return out
+    for step, fit in enumerate(path.fits()):
         if (errors := risk.errors(fit)) is None:
             break
         errors = np.where(np.isnan(path.rss[:, step, None]), np.nan, errors)
@@ -65,14 +67,14 @@ class Curve(Measure):
 
     def add(self, tally: Tally, batch: Batch) -> None:
         for place, (search, entrant) in enumerate(_chains(batch.setting).items()):
-            path, risk = batch.context.path(search), batch.context.simulated("risk").risk(entrant.offer)
+            path = batch.context.path(search)
+            risk = batch.context.simulated("risk").risk(entrant.offer)
             risks = risk.of_path(path)
-            risks = np.full(path.rss.T.shape, np.nan) if risks is None else risks.T
-            separated = path.likelihood != GAUSSIAN and path.troubles()["boundary"].T  # and so of infinite risk
-            values = np.concatenate(
-                [path.training_error.T, np.where(separated, np.nan, risks), *_bias_and_variance(risk, path)]
-            )
-            tally.moments[f"curve {place}"] = moments(values)
+            risks = bounded = np.full(path.rss.T.shape, np.nan) if risks is None else risks.T
+            if path.likelihood != GAUSSIAN:  # a separated fit's risk is infinite
+                bounded = np.where(path.troubles()["boundary"].T, np.nan, risks)
+            bias, variance = _bias_and_variance(risk, path)
+            tally.moments[f"curve {place}"] = moments(np.concatenate([path.training_error.T, bounded, bias, variance]))
             tally.sparse[f"curve {place}"] = histograms(risks)
 
     def rows(self, setting: Setting, tally: Tally) -> Rows:

@@ -24,13 +24,16 @@ def _choosing(setting: Setting) -> dict[int, Entrant]:
 
 
 def _right(entrant: Entrant, place: int, tally: Tally) -> list[float]:
-    (codes, counts), true = chosen(tally, place), Model.of(tuple(entrant.judge.support or ()))
+    """The counts behind `_RATES`."""
+    codes, counts = chosen(tally, place)
+    true = Model.of(tuple(entrant.judge.support or ()))
     models = [Model.of(entrant.offer.grid.terms_of(code)) for code in codes.tolist()]
     d = counts[[model.d == true.d for model in models]].sum()
     seasonal_d = counts[[model.differences[model.d :] == true.differences[true.d :] for model in models]].sum()
     if not (true.seasonal_d or Model.of(entrant.offer.terms).seasonal_d):
         seasonal_d = np.nan  # there is none to get wrong
-    return [d, seasonal_d, np.nan if entrant.judge.target is None else tally.counts["outcomes"][place, Outcome.SUCCESS]]
+    whole = np.nan if entrant.judge.target is None else tally.counts["outcomes"][place, Outcome.SUCCESS]
+    return [d, seasonal_d, whole]
 
 
 class Differences(Measure):
@@ -54,7 +57,5 @@ class Differences(Measure):
     def rows(self, setting: Setting, tally: Tally) -> Rows:
         entrants = _choosing(setting)
         counts = np.array([_right(entrant, place, tally) for place, entrant in entrants.items()], float).T
-        yield (
-            "differences",
-            {"criterion": setting.labels[list(entrants)], **rates(list(_RATES), counts, tally.replications)},
-        )
+        labels = setting.labels[list(entrants)]
+        yield "differences", {"criterion": labels, **rates(list(_RATES), counts, tally.replications)}

@@ -6,7 +6,7 @@ from mcsel.estimators.layout import Layout
 from mcsel.measures.measure import Measure, Rows
 from mcsel.measures.monte_carlo import Columns, distribution, mean, rate, root_mean
 from mcsel.measures.setting import Batch, Setting
-from mcsel.measures.tally import Tally, moments
+from mcsel.measures.tally import Tally, counted, moments
 
 
 def _rows(layout: Layout, tally: Tally, with_selection: bool) -> Columns:
@@ -15,7 +15,7 @@ def _rows(layout: Layout, tally: Tally, with_selection: bool) -> Columns:
     covered, selected, both = tally.counts[f"{label} terms"]
     covered, both = np.where(np.isnan(truth), np.nan, [covered, both])
     unconverged, boundary = np.outer(tally.counts[f"{label} flags"], np.ones(len(layout)))
-    fitted, with_se = values[:, 1], variances[:, 1]
+    fitted, with_se = counted(values), counted(variances)
     spread = distribution(values, truth)
     columns = {
         "estimator": np.full(len(layout), label, object),

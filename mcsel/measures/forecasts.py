@@ -7,7 +7,7 @@ from mcsel.core.fit import Fit
 from mcsel.measures.measure import Measure, Rows
 from mcsel.measures.monte_carlo import TOTAL, mean, rate, ratio
 from mcsel.measures.setting import Batch, Setting
-from mcsel.measures.tally import Tally, moments
+from mcsel.measures.tally import Tally, counted, moments
 from mcsel.results.views import View
 from mcsel.selectors.forecasts import forecast_of
 
@@ -69,18 +69,19 @@ class SelectorForecasts(Measure):
     def rows(self, setting: Setting, tally: Tally) -> Rows:
         count, total = len(setting.selectors) * len(setting.horizons), tally.replications
         squared, absolute, covered, width = tally.moments["forecast scores"].reshape(4, count, -1)
-        paired = tally.moments.get("paired forecasts", np.zeros((3, *squared.shape))).reshape(3, count, -1)
+        no_baseline = np.zeros((3, *squared.shape))
+        own, baseline, difference = tally.moments.get("paired forecasts", no_baseline).reshape(3, count, -1)
         columns = {
             "criterion": setting.labels.repeat(len(setting.horizons)),
             "horizon": np.tile(setting.horizons, len(setting.selectors)),
             **mean("mse", squared),
             **mean("mae", absolute),
             **mean("coverage", covered),
-            "coverage" + TOTAL: covered[:, 1],
+            "coverage" + TOTAL: counted(covered),
             **mean("width", width),
-            **mean("mse_difference", paired[2]),
-            **ratio("relative_mse", *paired),
-            **rate("failed_rate", total - squared[:, 1], total),
+            **mean("mse_difference", difference),
+            **ratio("relative_mse", own, baseline, difference),
+            **rate("failed_rate", total - counted(squared), total),
         }
         yield "horizons", columns
 

@@ -37,7 +37,10 @@ def medians(name: str, found: Ints, rows: int) -> Columns:
         own = slice(starts[row], starts[row + 1])
         total = counts[own].sum()
         reach = Z95 * np.sqrt(total) / 2
-        offsets = np.array([-reach, -0.5, 0.5, reach] if total % 2 == 0 else [-reach, 0, 0, reach])
-        low, left, right, high = _quantiles(keys[own] - row * _STRIDE, counts[own], total / 2 + offsets)
-        median[row], error[row] = (left + right) / 2, (high - low) / (2 * Z95) if total > 1 else np.nan
+        middle = 0.0 if total % 2 else 0.5  # an even number has two middle values
+        ranks = total / 2 + np.array([-reach, -middle, middle, reach])
+        low, left, right, high = _quantiles(keys[own] - row * _STRIDE, counts[own], ranks)
+        median[row] = (left + right) / 2
+        if total > 1:
+            error[row] = (high - low) / (2 * Z95)
     return {name: median, f"{name}_mcse": error}

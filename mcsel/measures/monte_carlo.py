@@ -34,25 +34,30 @@ def wilson(p: Any, total: Any) -> tuple[Any, Any]:
     return (p + Z95**2 / (2 * total)) / shrink, Z95 * np.sqrt(p * (1 - p) / total + (Z95 / (2 * total)) ** 2) / shrink
 
 
-def central(sums: Floats) -> tuple[Floats, Floats, list[Floats]]:
+def _central(sums: Floats) -> tuple[Floats, Floats, Floats]:
     """From `tally.moments`: the count, the mean less the centre, and the central moments 0, 1, 2, ...."""
     count = sums[:, 1]
     raw = (sums[:, 1:] / count[:, None]).T
-    about = [sum(comb(k, j) * raw[k - j] * (-raw[1]) ** j for j in range(k + 1)) for k in range(len(raw))]
-    about[2] = np.maximum(about[2], 0.0)
-    return count, raw[1], about  # type: ignore[return-value]
+    central = np.zeros_like(raw)
+    for k in range(len(raw)):
+        for j in range(k + 1):
+            central[k] += comb(k, j) * raw[k - j] * (-raw[1]) ** j
+    central[2] = np.maximum(central[2], 0.0)
+    return count, raw[1], central
 
 
 def mean(name: str, sums: Floats, error: str = "") -> Columns:
     centre, count, first, second = sums.T[:4]
     offset = first / count
-    variance = np.maximum(second / count - 2 * offset * offset + offset**2, 0.0)  # `central` would give it more slowly
+    variance = np.maximum(second / count - 2 * offset * offset + offset**2, 0.0)
     return {name: centre + offset, error or f"{name}_mcse": np.sqrt(variance / (count - 1))}
 
 
 def ratio(name: str, above: Floats, below: Floats, difference: Floats) -> Columns:
     """Of two means over the same replications, with the delta method's error. Their difference gives the covariance."""
-    (a, a_error), (b, b_error), (_, paired_error) = (mean(name, sums).values() for sums in (above, below, difference))
+    a, a_error = mean(name, above).values()
+    b, b_error = mean(name, below).values()
+    _, paired_error = mean(name, difference).values()
     value, twice_covariance = a / b, a_error**2 + b_error**2 - paired_error**2
     variance = a_error**2 - value * twice_covariance + (value * b_error) ** 2
     return {name: value, f"{name}_mcse": np.sqrt(np.maximum(variance, 0.0)) / abs(b)}
@@ -65,10 +70,10 @@ def root_mean(name: str, value: Floats, error: Floats) -> Columns:
 
 def distribution(sums: Floats, truth: Floats) -> Columns:
     """Bias, spread and shape of estimates, from their moments up to the eighth."""
-    count, offset, m = central(sums)
+    count, offset, m = _central(sums)
     bias, spread = (sums[:, 0] - truth) + offset, np.sqrt(m[2] * count / (count - 1))
     squared_variance = np.maximum(m[4] - m[2] ** 2 + 4 * bias * m[3] + 4 * bias**2 * m[2], 0.0)
-    b = [moment / m[2] ** (k / 2) for k, moment in enumerate(m)]
+    b = [moment / m[2] ** (k / 2) for k, moment in enumerate(m)]  # standardised: b[3] is the skewness
     # The delta method throughout. For normal estimates it gives the usual 1/sqrt(2(R-1)), sqrt(6/R) and sqrt(24/R).
     skewness_variance = b[6] - 3 * b[3] * b[5] - 6 * b[4] + 9 + b[3] ** 2 * (9 * b[4] + 35) / 4
     kurtosis_variance = (

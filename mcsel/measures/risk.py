@@ -9,7 +9,7 @@ from mcsel.measures.medians import histograms, medians
 from mcsel.measures.monte_carlo import Columns, mean, rate, root_mean
 from mcsel.measures.selection import pairs
 from mcsel.measures.setting import Batch, Setting
-from mcsel.measures.tally import Tally, moments
+from mcsel.measures.tally import Tally, counted, moments
 from mcsel.results.views import View
 
 _RISK = "The expected squared error, or deviance, in predicting a new observation, less that of the truth."
@@ -22,13 +22,32 @@ def _risks(batch: Batch) -> tuple[Floats, Floats]:
     every, bounded = np.full((2, len(batch.fits), world.sample.count), np.nan)
     for place, (entrant, fit) in enumerate(batch.entries()):
         if (risk := world.risk(entrant.offer).of_fit(fit)) is not None:
-            every[place], bounded[place] = np.where(fit.separated, np.inf, risk), np.where(fit.separated, np.nan, risk)
+            every[place] = np.where(fit.separated, np.inf, risk)
+            bounded[place] = np.where(fit.separated, np.nan, risk)
     return every, bounded
 
 
 def _with_relative(risks: Floats, setting: Setting) -> Floats:
     baseline = np.nan if setting.baseline is None else risks[setting.place_of(setting.baseline)]
     return np.concatenate([risks, risks / baseline])
+
+
+def _by_selector(tally: Tally, selectors: int) -> Columns:
+    sums, total = tally.moments["risk"], tally.replications
+    median, error = medians("median", tally.sparse["risk"], 2 * selectors).values()
+    columns: Columns = {}
+    for name, own in (("risk", slice(selectors)), ("relative_risk", slice(selectors, None))):
+        columns |= mean(name, sums[own]) | {f"{name}_median": median[own], f"{name}_median_mcse": error[own]}
+    defined = counted(sums[:selectors])
+    return columns | rate("no_risk_rate", np.where(defined, total - defined, np.nan), total)
+
+
+def _by_pair(tally: Tally, selectors: int) -> Columns:
+    """The tally has each pair once, and the table has it both ways round."""
+    difference, error = np.zeros((2, selectors, selectors))
+    upper, rows = np.triu_indices(selectors, 1), pairs(selectors)
+    difference[upper], error[upper] = mean("difference", tally.moments["risk differences"]).values()
+    return {"risk_difference": (difference - difference.T)[rows], "risk_difference_mcse": (error + error.T)[rows]}
 
 
 class Risk(Measure):
@@ -48,27 +67,16 @@ class Risk(Measure):
     )
 
     def add(self, tally: Tally, batch: Batch) -> None:
-        setting, (every, risks) = batch.setting, _risks(batch)
+        setting = batch.setting
+        every, risks = _risks(batch)
         first, second = np.triu_indices(len(risks), 1)
         tally.moments["risk"] = moments(_with_relative(risks, setting))
         tally.sparse["risk"] = histograms(_with_relative(every, setting))
         tally.moments["risk differences"] = moments(risks[first] - risks[second])
 
     def rows(self, setting: Setting, tally: Tally) -> Rows:
-        count, total = len(setting.selectors), tally.replications
-        columns: Columns = {}
-        middle, error = medians("median", tally.sparse["risk"], 2 * count).values()
-        for name, own in (("risk", slice(count)), ("relative_risk", slice(count, None))):
-            columns |= mean(name, tally.moments["risk"][own])
-            columns |= {f"{name}_median": middle[own], f"{name}_median_mcse": error[own]}
-        defined = tally.moments["risk"][:count, 1]
-        yield "prediction", columns | rate("no_risk_rate", np.where(defined, total - defined, np.nan), total)
-
-        difference, error = np.zeros((2, count, count))
-        upper = np.triu_indices(count, 1)
-        difference[upper], error[upper] = mean("difference", tally.moments["risk differences"]).values()
-        difference, error = (difference - difference.T)[pairs(count)], (error + error.T)[pairs(count)]
-        yield "comparisons", {"risk_difference": difference, "risk_difference_mcse": error}
+        yield "prediction", _by_selector(tally, len(setting.selectors))
+        yield "comparisons", _by_pair(tally, len(setting.selectors))
 
 
 class CoefficientErrors(Measure):

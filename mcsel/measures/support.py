@@ -44,8 +44,9 @@ def _support(entrant: Entrant, size: Ints, found: Ints, counts: Ints) -> tuple[F
     judge, false = entrant.judge, size - found
     offered = int(judge.relevant[entrant.offer.forced :].sum())
     relevant, irrelevant = offered + (judge.unoffered or 0), entrant.offer.free - offered
+    tpr, fpr, fdr = found / relevant, false / irrelevant, false / np.maximum(size, 1)
     f1 = np.where(size + relevant, 2 * found / (size + relevant), 1.0)
-    values = np.array([size, found, false, found / relevant, false / irrelevant, false / np.maximum(size, 1), f1])
+    values = np.array([size, found, false, tpr, fpr, fdr, f1])
     if judge.unoffered is None:
         values[1:] = np.nan
     total = counts.sum()

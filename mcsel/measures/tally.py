@@ -13,6 +13,7 @@ from mcsel.numerics.kernels.reductions import merge_power_sums, power_sums
 from mcsel.numerics.kernels.sparse_counts import merge_counts
 
 _SHORT = 2**31  # counts and keys below this are stored in half the room
+_WORTH_NARROWING = 64  # numbers
 
 
 def moments(values: Floats, order: int = 2) -> Floats:
@@ -20,6 +21,11 @@ def moments(values: Floats, order: int = 2) -> Floats:
     out = np.empty((len(values), order + 2))
     power_sums(np.ascontiguousarray(values, float), out)
     return out
+
+
+def counted(sums: Floats) -> Floats:
+    """How many values went into each row of `moments`."""
+    return sums[:, 1]
 
 
 def sparse(keys: Ints) -> Ints:
@@ -41,7 +47,8 @@ def _merge_sparse(a: Ints, b: Ints) -> Ints:
 
 
 def _narrowed(array: Ints) -> np.ndarray:
-    return np.asarray(array, "<i4" if np.abs(array).max(initial=0) < _SHORT else "<i8")
+    is_short = array.size > _WORTH_NARROWING and np.abs(array).max() < _SHORT
+    return np.asarray(array, "<i4" if is_short else "<i8")
 
 
 @dataclass

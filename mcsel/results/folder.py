@@ -32,9 +32,8 @@ def read_manifest(path: Path) -> dict[str, Any] | None:
         manifest = json.loads(path.read_bytes())
     except (FileNotFoundError, NotADirectoryError, IsADirectoryError, ValueError):
         return None
-    return (
-        manifest if isinstance(manifest, dict) and {"format_version", "run_id", "tables"} <= manifest.keys() else None
-    )
+    is_ours = isinstance(manifest, dict) and {"format_version", "run_id", "tables"} <= manifest.keys()
+    return manifest if is_ours else None
 
 
 def _ours(path: Path) -> bool:

@@ -8,7 +8,7 @@ from mcsel.config.fields import keyword
 from mcsel.core.arima import CONSTANT
 from mcsel.core.arrays import Ints
 from mcsel.core.offer import Offer
-from mcsel.core.terms import of_mean, orders
+from mcsel.core.terms import Terms, of_mean, orders
 from mcsel.core.truth import Truth
 from mcsel.criteria.custom import Custom
 from mcsel.criteria.table import built_in
@@ -28,6 +28,7 @@ from mcsel.study.loading import Study
 
 _SHARE_OF_RANGE = 0.9
 _UNLIKELY = 4.0  # standard errors
+_CHECKED_CELLS = 200  # enough to notice, without a factorisation for every cell
 
 
 def _file(cell: Cell) -> DesignFile | None:
@@ -61,9 +62,8 @@ def _collinear(cell: Cell) -> Iterator[str]:
         x = file.values[None, :, : cell.n]
         if (rank := factorise(x, x[:, 0], True).rank[0]) <= cell.regressors:
             yield (
-                f"In the first {cell.n} rows of {file.name}, column {rank} is constant or a combination "
-                "of those before "
-                "it, so a model with them all and an intercept can't be fitted. The intercept needs no column."
+                f"In the first {cell.n} rows of {file.name}, column {rank} is constant or a combination of those "
+                "before it, so a model with them all and an intercept can't be fitted. The intercept needs no column."
             )
 
 
@@ -127,26 +127,30 @@ def _choice(cell: Cell) -> Iterator[str]:
             yield from _true_candidate(entrant, cell.truth)
 
 
+def _has_terms_to_spare(entrant: Entrant, truth: Truth, index: int, true_terms: Terms) -> bool:
+    """Of the smallest candidate that holds the process, which is at this index."""
+    offer = entrant.offer
+    if offer.arima:
+        return bool(set(true_terms) - {CONSTANT} - set(entrant.judge.support or ()))
+    if not truth.coefficients or index == 0:
+        return False
+    if entrant.selector.candidates.kind == "regression" and set(of_mean(true_terms[offer.forced :])) - truth.active:
+        return True
+    p, q = truth.errors.orders(truth.differences)
+    fitted_p, fitted_q = orders(true_terms)
+    degree = max((term.power for term in truth.active), default=0)
+    return bool(fitted_p > p or fitted_q > q or offer.grid.m[index] > max(degree, len(truth.terms) + p + q) + 1)
+
+
 def _true_candidate(entrant: Entrant, truth: Truth) -> Iterator[str]:
     offer, index, true_terms = entrant.offer, entrant.judge.index, entrant.judge.true_terms
     if index is None or true_terms is None:
         return
     label = entrant.true_model
-    spare = f"{label} counts as true, as the smallest candidate that holds the process, but has terms to spare."
     if len(offer.grid) == 1:
         yield f"{label} is the only candidate, so it always wins; a range is written a..b."
-    elif offer.arima:
-        if set(true_terms) - {CONSTANT} - set(entrant.judge.support or ()):
-            yield spare
-    elif truth.coefficients and index:
-        p, q = truth.errors.orders(truth.differences)
-        fitted_p, fitted_q = orders(true_terms)
-        degree = max((term.power for term in truth.active), default=0)
-        skips = (
-            entrant.selector.candidates.kind == "regression" and set(of_mean(true_terms[offer.forced :])) - truth.active
-        )
-        if skips or fitted_p > p or fitted_q > q or offer.grid.m[index] > max(degree, len(truth.terms) + p + q) + 1:
-            yield spare
+    elif _has_terms_to_spare(entrant, truth, index, true_terms):
+        yield f"{label} counts as true, as the smallest candidate that holds the process, but has terms to spare."
     by_test = isinstance(entrant.selector, Tuned) and entrant.selector.criterion.name == "durbin_watson"
     if by_test and of_mean(true_terms) != offer.mean_terms:
         yield "The durbin_watson rule keeps every regressor, so it can't find a true model that lacks one."
@@ -159,8 +163,11 @@ def notices(study: Study) -> list[str]:
         for criterion in first.criteria
         if isinstance(criterion, Custom) and criterion.label in built_in()
     ]
-    spread = study.cells[:: len(study.cells) // 200 + 1]  # enough to notice, without a factorisation for every cell
+    spread = study.cells[:: len(study.cells) // _CHECKED_CELLS + 1]
     spread = tuple(sorted(spread, key=lambda cell: cell.n))  # most slips are worst at the smallest n
     for check in (_cut_design, _collinear, _room, _reach, _choice):
-        found += next(filter(None, (list(check(cell)) for cell in spread)), [])
+        for cell in spread:
+            if messages := list(check(cell)):
+                found += messages
+                break
     return list(dict.fromkeys(found))

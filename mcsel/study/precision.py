@@ -8,6 +8,8 @@ from mcsel.study.cell import Cell
 from mcsel.study.pipeline import summarise
 
 FIRST_LOOK = 200
+_LEAST_GROWTH, _MOST_GROWTH = 1.02, 4  # of the replications, from one look to the next
+_ROUND_TO = 100
 
 
 @np.errstate(all="ignore")
@@ -25,4 +27,5 @@ def next_look(cell: Cell, tally: Tally, precision: float) -> int | None:
             needed = max(needed, (enough * tally.replications / total)[wide].max(initial=0.0))
     if not needed:
         return None
-    return 100 * int(np.ceil(np.clip(needed, 1.02 * tally.replications, 4 * tally.replications) / 100))
+    needed = np.clip(needed, _LEAST_GROWTH * tally.replications, _MOST_GROWTH * tally.replications)
+    return _ROUND_TO * int(np.ceil(needed / _ROUND_TO))

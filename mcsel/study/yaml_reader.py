@@ -13,6 +13,7 @@ from mcsel.config.fields import keyword
 MAX_BYTES = 500_000
 MAX_NODES = 100_000
 MAX_DEPTH = 20
+_LONGEST_NUMBER = 400  # characters
 
 Place = tuple[str | int, ...]
 
@@ -51,7 +52,7 @@ class _Loader(yaml.BaseLoader):
 
 
 def _plain(text: str) -> Any:
-    if len(text) > 400:
+    if len(text) > _LONGEST_NUMBER:
         return text
     if re.fullmatch(r"[-+]?[0-9]+(_[0-9]{3})*", text):
         return int(text)
@@ -135,6 +136,21 @@ class Document:
                                  "numbers; one number takes a decimal point and no thousands separator")  # fmt: skip
 
 
+def _fault(error: yaml.MarkedYAMLError) -> str:
+    marked = (error.problem_mark, error.problem), (error.context_mark, error.context)
+    details = ", ".join(f"line {mark.line + 1}: {text}" for mark, text in marked if mark)
+    hint = "; indent with spaces, not tabs" if "'\\t'" in str(error.problem) else ""
+    return f"{details} (not valid YAML{hint})"
+
+
+def _question(opening: list[str]) -> str | None:
+    for line in opening:
+        found = re.fullmatch(r"#+\s*(.{1,199}\?)", line.strip())
+        if found and found[1].isprintable():
+            return found[1]
+    return None
+
+
 def read_yaml(path: Path) -> tuple[Any, Document]:
     document = Document(str(path))
     try:
@@ -146,21 +162,12 @@ def read_yaml(path: Path) -> tuple[Any, Document]:
     except OSError as error:
         raise InputError(f"can't read {path}: {error.strerror}") from None
     except yaml.MarkedYAMLError as error:
-        marks = [
-            (m.line + 1, text)
-            for m, text in ((error.problem_mark, error.problem), (error.context_mark, error.context))
-            if m
-        ]
-        hint = "; indent with spaces, not tabs" if "'\\t'" in str(error.problem) else ""
-        details = ", ".join(f"line {line}: {text}" for line, text in marks)
-        raise InputError(f"{path}, {details} (not valid YAML{hint})") from None
+        raise InputError(f"{path}, {_fault(error)}") from None
     except (yaml.YAMLError, ValueError, OverflowError) as error:
         raise InputError(f"{path} is not UTF-8 YAML text: {str(error).splitlines()[0]}") from None
     except RecursionError:
         raise InputError(f"{path}: a spec is at most {MAX_DEPTH} levels deep") from None
     if node is None:
         raise InputError(f"{path} is empty")
-    opening = content.decode("utf-8-sig", "replace").splitlines()[: node.start_mark.line]
-    asked = (re.fullmatch(r"#+\s*(.{1,199}\?)", line.strip()) for line in opening)
-    document.question = next((found[1] for found in asked if found and found[1].isprintable()), None)
+    document.question = _question(content.decode("utf-8-sig", "replace").splitlines()[: node.start_mark.line])
     return document.build(node), document
