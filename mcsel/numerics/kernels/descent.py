@@ -9,10 +9,11 @@ once a sweep leaves every slope on its piece of the penalty, a Newton step goes 
 """
 
 import math
+from typing import NamedTuple
 
 from mcsel.numerics.kernels.compile import inner, kernel
 from mcsel.numerics.kernels.lanes import WIDTH, splat
-from mcsel.numerics.kernels.lasso import TOLERANCE, house
+from mcsel.numerics.kernels.lasso import TOLERANCE, Problem, house
 from mcsel.numerics.kernels.plain_arrays import Matrices, Matrix, Places, Table, Vector, floats, integers
 from mcsel.numerics.kernels.vectors import (
     add_multiple,
@@ -32,6 +33,34 @@ _MOST_NEWTON = 1024  # slopes in a Newton step, which bounds its memory
 _SWEEP_EFFORT = 48  # a Newton step on k slopes waits for k² / (this times the columns' length) sweeps
 _OVERDUE = 32  # sweeps after which Newton steps wait no longer for the slopes to keep to their pieces
 _LOST_PIVOT = 1e-12
+
+
+class _Penalty(NamedTuple):
+    """At one λ, for a weight of 1."""
+
+    l1: float  # λ r
+    l2: float  # λ (1 - r)
+    knee: float
+    gamma: float
+
+
+class _Fit(NamedTuple):
+    slopes: Vector
+    residuals: Vector
+    gradients: Vector  # each column's, when it was last swept
+    groups: Places  # each column's: _USED, _SUSPECT or _REST
+    listed: Places  # the columns of the group that is being swept
+    active: Places  # those of them that have a slope
+
+
+class _Hessian(NamedTuple):
+    """Room for Newton steps. Columns' inner products are kept from one step to the next."""
+
+    products: Matrix
+    slots: Places  # each column's place in `products`, or -1
+    owners: Places  # each place's column
+    factor: Matrix
+    work: Matrix
 
 
 @inner
@@ -60,14 +89,13 @@ def _threshold(z: float, curvature: float, l1: float, knee: float, gamma: float)
 
 
 @inner
-def _remember(
-    columns: Matrix, gram: bool, active: Places, size: int, cache: Matrix, slots: Places, owners: Places, cached: int
-) -> int:
-    """Have the active columns' inner products in `cache`, at their `slots`. Gives the number of slots in use."""
+def _remember(problem: Problem, active: Places, size: int, hessian: _Hessian, cached: int) -> int:
+    """Have the active columns' inner products in `hessian`. Takes and gives the number of slots in use."""
+    columns, products, slots, owners = problem.columns, hessian.products, hessian.slots, hessian.owners
     fresh = 0
     for i in range(size):
         fresh += slots[active[i]] < 0
-    if cached + fresh > len(cache):
+    if cached + fresh > len(products):
         for i in range(cached):
             slots[owners[i]] = -1
         cached = 0
@@ -76,38 +104,26 @@ def _remember(
         if slots[j] < 0:
             slots[j], owners[cached] = cached, j
             for c in range(cached + 1):
-                cache[c, cached] = cache[cached, c] = along(columns, gram, owners[c], columns[j])
+                products[c, cached] = products[cached, c] = along(columns, problem.gram, owners[c], columns[j])
             cached += 1
     return cached
 
 
 @inner
-def _newton(
-    columns: Matrix,
-    gram: bool,
-    weights: Vector,
-    l1: float,
-    l2: float,
-    knee: float,
-    gamma: float,
-    slopes: Vector,
-    residuals: Vector,
-    active: Places,
-    size: int,
-    cache: Matrix,
-    slots: Places,
-    factor: Matrix,
-    work: Matrix,
-) -> int:
+def _newton(problem: Problem, penalty: _Penalty, fit: _Fit, size: int, hessian: _Hessian) -> int:
     """Move towards the minimum on the slopes' present pieces. Gives the place of one that meets an end first, or -1.
 
     A slope that would make the Hessian singular or indefinite is held still, so the objective always falls.
     """
+    columns, gram, weights = problem.columns, problem.gram, problem.weights
+    l1, l2, knee, gamma = penalty
+    slopes, residuals, active = fit.slopes, fit.residuals, fit.active
+    slots, factor, work = hessian.slots, hessian.factor, hessian.work
     above, move, inverse_pivots = work[0], work[1], work[2]
     for i in range(size):  # Cholesky's factor, with the gradient carried along as one more column
         j, row, start = active[i], factor[i], i - i % WIDTH
         _, _, pull, bend = _piece(abs(slopes[j]), l1 * weights[j], knee, gamma)
-        extra, products = l2 * weights[j] - bend, cache[slots[j]]
+        extra, products = l2 * weights[j] - bend, hessian.products[slots[j]]
         for c in range(start, size):
             row[c] = products[slots[active[c]]]
         store(row, size, 0.0)
@@ -138,24 +154,14 @@ def _newton(
 
 
 @inner
-def _sweep(
-    columns: Matrix,
-    gram: bool,
-    norms: Vector,
-    weights: Vector,
-    l1: float,
-    l2: float,
-    knee: float,
-    gamma: float,
-    slopes: Vector,
-    residuals: Vector,
-    gradients: Vector,
-    listed: Places,
-    count: int,
-    active: Places,
-) -> tuple[float, int, bool]:
-    """Update the listed slopes in turn. Gives the largest change in the fit, how many of them are now `active`, and
-    whether all stayed on their pieces."""
+def _sweep(problem: Problem, penalty: _Penalty, fit: _Fit, count: int) -> tuple[float, int, bool]:
+    """Update the `count` listed slopes in turn.
+
+    Gives the largest change in the fit, how many of them are now active, and whether all stayed on their pieces.
+    """
+    columns, gram, norms, weights, _ = problem
+    l1, l2, knee, gamma = penalty
+    slopes, residuals, gradients, _, listed, active = fit
     change, size, steady = 0.0, 0, True
     for i in range(count):
         j = listed[i]
@@ -172,6 +178,41 @@ def _sweep(
             active[size] = j
             size += 1
     return change, size, steady
+
+
+@inner
+def _settle(problem: Problem, penalty: _Penalty, fit: _Fit, hessian: _Hessian, cached: int) -> tuple[bool, int]:
+    """Descend at one λ. Gives whether the slopes settled, and what `cached` has become, as in `_remember`."""
+    groups, listed, active = fit.groups, fit.listed, fit.active
+    group, group_listed = _USED, -1
+    count = sweeps = effort = 0
+    while group <= _REST and sweeps < _MOST_SWEEPS:
+        if group != group_listed:
+            group_listed, count = group, 0
+            for j in range(len(groups)):
+                listed[count] = j
+                count += groups[j] == group
+        change, size, steady = _sweep(problem, penalty, fit, count)
+        sweeps += 1
+        if group != _USED:
+            for i in range(size):
+                groups[active[i]] = _USED
+            group = _USED if size else group + 1
+            continue
+        if change < 2 * TOLERANCE * 10.0 ** (sweeps // _PATIENCE):
+            group += 1
+            continue
+        effort += _SWEEP_EFFORT * len(fit.residuals)
+        if not (steady or sweeps % _OVERDUE == 0) or size * size > effort or size > len(hessian.factor):
+            continue
+        cached, effort = _remember(problem, active, size, hessian, cached), 0
+        while True:  # without each slope that stops at an end, since a sweep might only push it back
+            stopped = _newton(problem, penalty, fit, size, hessian)
+            if stopped < 0 or sweeps < _OVERDUE:
+                break
+            size -= 1
+            active[stopped] = active[size]
+    return group > _REST, cached
 
 
 @kernel
@@ -192,14 +233,15 @@ def descent_path(
     p, length = weights.shape[1], columns.shape[2]
     most = min(p, _MOST_NEWTON)
     width = most - most % WIDTH + 2 * WIDTH
-    cache, factor, work = floats((most, width)), floats((most, width)), floats((3, width))
-    residuals, slopes, gradients = floats((length,)), floats((p,)), floats((p,))
-    places = integers((6, p))
-    groups, listed, active, slots, owners, homes = places[0], places[1], places[2], places[3], places[4], places[5]
+    hessian = _Hessian(floats((most, width)), integers((p,)), integers((p,)), floats((most, width)), floats((3, width)))
+    slopes, residuals, gradients, groups = floats((p,)), floats((length,)), floats((p,)), integers((p,))
+    fit = _Fit(slopes, residuals, gradients, groups, integers((p,)), integers((p,)))
+    slots, homes = hessian.slots, integers((p,))
     steepness = gamma / (gamma - knee - 1.0) if knee < gamma else 1.0  # of a gradient in λ, by the strong rule
     for r in range(len(columns)):
-        x, norm, weight, grid = columns[r], norms[r], weights[r], grids[r]
-        set_multiple(residuals, 1.0, x[p], length)
+        weight, grid = weights[r], grids[r]
+        problem = Problem(columns[r], gram, norms[r], weight, grid)
+        set_multiple(residuals, 1.0, columns[r, p], length)
         cached = kept = 0
         for j in range(p):
             slopes[j] = gradients[j] = 0.0
@@ -208,62 +250,17 @@ def descent_path(
         for step in range(len(grid)):
             if not grid[step] >= 0.0:
                 break
-            l1, l2 = grid[step] * l1_ratio, grid[step] * (1.0 - l1_ratio)
-            cut = l1 - steepness * l1_ratio * (grid[max(step - 1, 0)] - grid[step])
+            penalty = _Penalty(grid[step] * l1_ratio, grid[step] * (1.0 - l1_ratio), knee, gamma)
+            cut = penalty.l1 - steepness * l1_ratio * (grid[max(step - 1, 0)] - grid[step])
             for j in range(p):
                 if groups[j] == _REST and abs(gradients[j]) > cut * weight[j]:
                     groups[j] = _SUSPECT
-            group, group_listed = _USED, -1
-            count = sweeps = effort = 0
-            while group <= _REST and sweeps < _MOST_SWEEPS:
-                if group != group_listed:
-                    group_listed, count = group, 0
-                    for j in range(p):
-                        listed[count] = j
-                        count += groups[j] == group
-                change, size, steady = _sweep(
-                    x, gram, norm, weight, l1, l2, knee, gamma, slopes, residuals, gradients, listed, count, active
-                )
-                sweeps += 1
-                if group != _USED:
-                    for i in range(size):
-                        groups[active[i]] = _USED
-                    group = _USED if size else group + 1
-                    continue
-                if change < 2 * TOLERANCE * 10.0 ** (sweeps // _PATIENCE):
-                    group += 1
-                    continue
-                effort += _SWEEP_EFFORT * length
-                if not (steady or sweeps % _OVERDUE == 0) or size * size > effort or size > most:
-                    continue
-                cached, effort = _remember(x, gram, active, size, cache, slots, owners, cached), 0
-                while True:  # without each slope that stops at an end, since a sweep might only push it back
-                    stopped = _newton(
-                        x,
-                        gram,
-                        weight,
-                        l1,
-                        l2,
-                        knee,
-                        gamma,
-                        slopes,
-                        residuals,
-                        active,
-                        size,
-                        cache,
-                        slots,
-                        factor,
-                        work,
-                    )
-                    if stopped < 0 or sweeps < _OVERDUE:
-                        break
-                    size -= 1
-                    active[stopped] = active[size]
+            settled, cached = _settle(problem, penalty, fit, hessian, cached)
             size = 0
             for j in range(p):
                 if groups[j] == _USED:
                     size += slopes[j] != 0.0
                     kept = house(j, homes, terms[r], out[r], kept)
-                    out[r, homes[j], step] = slopes[j] if group > _REST else math.nan
+                    out[r, homes[j], step] = slopes[j] if settled else math.nan
             if size > enough:
                 break

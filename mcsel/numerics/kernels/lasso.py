@@ -14,6 +14,7 @@ eight steps. Steps at which any of them should have entered are redone, with tho
 """
 
 import math
+from typing import NamedTuple
 
 from mcsel.numerics.kernels.active_basis import extend, isolate
 from mcsel.numerics.kernels.compile import inner, kernel
@@ -36,6 +37,7 @@ from mcsel.numerics.kernels.vectors import (
 TOLERANCE = 1e-11  # of a gradient, where y has length 1
 _ZERO = 1e-12  # a smaller slope is rounding
 _NO_SPEED = 1e-9  # as is a smaller part in a dependence among the columns
+_PATIENCE = 4  # entries at one λ, for each row of the basis, after which the tolerance grows
 _UNSTABLE = 1e4  # once a column of such variance inflation leaves, the lines are worked out afresh
 
 # The rows of `state`. Level + λ rate is the residuals and then the negated slopes, laid out as a row of the basis.
@@ -45,6 +47,26 @@ _LEVEL, _RATE, _SIGNS, _PULLS, _SLOPES, _WORK = range(6)
 _WEIGHTS, _SPARE = 2, 3
 # The rows of `places`: 0, 1, 2..., three lists of columns, and for a column whether it is known and its row of `out`.
 _ORDER, _ACTIVE, _WATCHED, _SUSPECTS, _KNOWN, _HOMES = range(6)
+
+
+class Problem(NamedTuple):
+    """One replication's."""
+
+    columns: Matrix  # y is the last
+    gram: bool  # whether they are held as their inner products: see `along`
+    norms: Vector
+    weights: Vector
+    grid: Vector
+
+
+class _Work(NamedTuple):
+    basis: Matrix
+    state: Matrix
+    gradients: Matrix
+    places: Table
+    residuals: Block  # at each of the last eight steps, if only some columns are watched
+    terms: Places  # the answer, with `out`
+    out: Matrix
 
 
 @inner
@@ -111,18 +133,9 @@ def _next_change(state: Matrix, length: int, size: int, gradients: Matrix, count
 
 
 @inner
-def _record(
-    state: Matrix,
-    length: int,
-    size: int,
-    grid: Vector,
-    step: int,
-    end: int,
-    places: Table,
-    residuals: Block,
-    out: Matrix,
-) -> None:
+def _record(work: _Work, length: int, size: int, grid: Vector, step: int, end: int) -> None:
     """Read the steps up to `end` off the lines, and leave the slopes at the last."""
+    state, places, residuals, out = work.state, work.places, work.residuals, work.out
     level, rate = state[_LEVEL], state[_RATE]
     for first in range(step - step % WIDTH, end, WIDTH):
         reached, penalties = (ramp() >= step - first) & (ramp() < end - first), load(grid, first)
@@ -164,39 +177,58 @@ def _follow(state: Matrix, row: Vector, way: float, columns: Matrix, gram: bool,
 
 
 @inner
-def _solve(
-    columns: Matrix,
-    gram: bool,
-    weights: Vector,
-    grid: Vector,
-    step: int,
-    stop: int,
-    counts: tuple[int, int, int],
-    basis: Matrix,
-    state: Matrix,
-    gradients: Matrix,
-    places: Table,
-    residuals: Block,
-    terms: Places,
-    out: Matrix,
-) -> tuple[int, int, int]:
+def _draw_lines(problem: Problem, work: _Work, size: int, count: int) -> None:
+    """Afresh from the basis, for `size` active and `count` watched columns."""
+    columns, gram, weights = problem.columns, problem.gram, problem.weights
+    state, gradients, watched = work.state, work.gradients, work.places[_WATCHED]
+    clear(state[_LEVEL], 0, state.shape[1])
+    clear(state[_RATE], 0, state.shape[1])
+    add_multiple(state[_LEVEL], 1.0, columns[len(weights)], columns.shape[1])
+    for i in range(size):
+        _follow(state, work.basis[i], -1.0, columns, gram, size)
+    for line in range(_RATE + 1):
+        along_each(columns, gram, watched, count, state[line], gradients[line])
+    for i in range(count):
+        gradients[_WEIGHTS, i] = weights[watched[i]]
+
+
+@inner
+def _leave(work: _Work, weights: Vector, length: int, place: int, last: int, count: int) -> None:
+    """The active column at `place` swaps with the `last`, and is listed after the `count` watched ones."""
+    state, gradients, active = work.state, work.gradients, work.places[_ACTIVE]
+    level, rate, signs, pulls, slopes = state[_LEVEL], state[_RATE], state[_SIGNS], state[_PULLS], state[_SLOPES]
+    j, pull = active[place], pulls[place]
+    active[place], signs[place], pulls[place] = active[last], signs[last], pulls[last]
+    slopes[place], slopes[last] = slopes[last], slopes[last + 1]
+    level[length + place], rate[length + place] = level[length + last], rate[length + last]
+    signs[last], pulls[last] = 0.0, pull
+    work.places[_WATCHED, count] = j
+    gradients[_LEVEL, count], gradients[_RATE, count], gradients[_WEIGHTS, count] = 0.0, pull, weights[j]
+
+
+@inner
+def _enter(work: _Work, weights: Vector, sign: float, place: int, last: int, size: int) -> None:
+    """The watched column at `place` gives way to the `last`, and is listed after the `size` active ones."""
+    state, gradients, watched = work.state, work.gradients, work.places[_WATCHED]
+    j = watched[place]
+    work.places[_ACTIVE, size], state[_SIGNS, size], state[_PULLS, size] = j, sign, sign * weights[j]
+    watched[place] = watched[last]
+    for line in range(_WEIGHTS + 1):
+        gradients[line, place] = gradients[line, last]
+
+
+@inner
+def _solve(problem: Problem, work: _Work, step: int, stop: int, counts: tuple[int, int, int]) -> tuple[int, int, int]:
     """The steps up to `stop`. Takes and gives the `counts` of the columns that are active, watched and in `out`."""
     size, count, kept = counts
-    length, active, watched = columns.shape[1], places[_ACTIVE], places[_WATCHED]
-    level, rate, signs, pulls, slopes = state[_LEVEL], state[_RATE], state[_SIGNS], state[_PULLS], state[_SLOPES]
+    columns, gram, _, weights, grid = problem
+    basis, state, gradients, places = work.basis, work.state, work.gradients, work.places
+    length, watched = columns.shape[1], places[_WATCHED]
     tolerance, entries, stale = TOLERANCE, 0, True
     entering, sign = -1, 0.0
     while step < stop:
         if stale:
-            clear(level, 0, len(level))
-            clear(rate, 0, len(rate))
-            add_multiple(level, 1.0, columns[len(weights)], length)
-            for i in range(size):
-                _follow(state, basis[i], -1.0, columns, gram, size)
-            for line in range(_RATE + 1):
-                along_each(columns, gram, watched, count, state[line], gradients[line])
-            for i in range(count):
-                gradients[_WEIGHTS, i] = weights[watched[i]]
+            _draw_lines(problem, work, size, count)
             stale = False
 
         penalty = grid[step]
@@ -207,13 +239,13 @@ def _solve(
                 end, change = step + 1, _next_change(state, length, size, gradients, count)
                 while end < stop and grid[end] > change:
                     end += 1
-                _record(state, length, size, grid, step, end, places, residuals, out)
+                _record(work, length, size, grid, step, end)
                 step, entries = end, 0
                 continue
             sign = math.copysign(1.0, gradients[_LEVEL, entering] + penalty * gradients[_RATE, entering])
-            slopes[size] = 0.0
+            state[_SLOPES, size] = 0.0
             entries += 1
-            if entries > 4 * len(basis):
+            if entries > _PATIENCE * len(basis):
                 tolerance, entries = 10.0 * tolerance, 0
 
         if entering >= 0 and not extend(basis, size, columns, gram, watched[entering], places[_ORDER], state[_WORK]):
@@ -223,26 +255,14 @@ def _solve(
                 entering = -1
                 continue
 
-        if leaving >= 0:  # it swaps places with the last active column, and is watched again
+        if leaving >= 0:
             stale = isolate(basis, size, length, leaving, state[_WORK]) > _UNSTABLE
-            size -= 1
-            j, pull = active[leaving], pulls[leaving]
-            active[leaving], signs[leaving], pulls[leaving] = active[size], signs[size], pulls[size]
-            slopes[leaving], slopes[size] = slopes[size], slopes[size + 1]
-            level[length + leaving], rate[length + leaving] = level[length + size], rate[length + size]
-            signs[size], pulls[size] = 0.0, pull
-            watched[count] = j
-            gradients[_LEVEL, count], gradients[_RATE, count], gradients[_WEIGHTS, count] = 0.0, pull, weights[j]
-            count += 1
+            _leave(work, weights, length, leaving, size - 1, count)
+            size, count = size - 1, count + 1
         else:
-            j = watched[entering]
-            active[size], signs[size], pulls[size] = j, sign, sign * weights[j]
-            kept = house(j, places[_HOMES], terms, out, kept)
-            count -= 1
-            watched[entering] = watched[count]
-            for line in range(_WEIGHTS + 1):
-                gradients[line, entering] = gradients[line, count]
-            entering = -1
+            kept = house(watched[entering], places[_HOMES], work.terms, work.out, kept)
+            _enter(work, weights, sign, entering, count - 1, size)
+            entering, count = -1, count - 1
 
         # Row `size` has just left the basis or joined it, and the lines move along it alone.
         by_level, by_rate = _follow(state, basis[size], 1.0 if leaving >= 0 else -1.0, columns, gram, size + 1)
@@ -250,10 +270,75 @@ def _solve(
         add_multiple(gradients[_LEVEL], by_level, gradients[_SPARE], count)
         add_multiple(gradients[_RATE], by_rate, gradients[_SPARE], count)
         if leaving >= 0:
-            level[length + size] = rate[length + size] = pulls[size] = 0.0
+            state[_LEVEL, length + size] = state[_RATE, length + size] = state[_PULLS, size] = 0.0
         else:
             size += 1
     return size, count, kept
+
+
+@inner
+def _start(weights: Vector, work: _Work) -> int:
+    """With no column active, and all listed to be watched. The free ones get rows of `out`, and are counted."""
+    state, places, kept = work.state, work.places, 0
+    for line in range(len(state)):
+        clear(state[line], 0, state.shape[1])
+    for j in range(len(weights)):
+        places[_WATCHED, j], places[_KNOWN, j], places[_HOMES, j] = j, 0, -1
+        if weights[j] == 0.0:
+            kept = house(j, places[_HOMES], work.terms, work.out, kept)
+    return kept
+
+
+@inner
+def _overlooked(
+    problem: Problem, work: _Work, anchors: Matrix, checks: Block, block: int, stop: int
+) -> tuple[int, int]:
+    """Set the anchor at `stop`, and then as `convict` for the steps from `block` up to there."""
+    columns, _, norms, weights, grid = problem
+    p, length, residuals, suspects = len(weights), columns.shape[1], work.residuals, work.places[_SUSPECTS]
+    for t in range(length):
+        anchors[AFTER, t] = lane(residuals[t], (stop - 1) % WIDTH) if stop else columns[p, t]
+    inner_products(columns, work.places[_ORDER], p, anchors[AFTER], length, anchors[GRADIENTS_AFTER])
+    if not stop:
+        return 0, WIDTH
+    penalties = where(ramp() < stop - block, load(grid, block), math.inf)
+    found = suspect(anchors, residuals, penalties, norms, weights, work.places[_KNOWN], suspects)
+    return convict(columns, residuals, penalties, weights, TOLERANCE, suspects, found, checks)
+
+
+@inner
+def _path(problem: Problem, work: _Work, anchors: Matrix, checks: Block, wanted: int, enough: int) -> None:
+    weights, grid, out = problem.weights, problem.grid, work.out
+    watched, known, suspects = work.places[_WATCHED], work.places[_KNOWN], work.places[_SUSPECTS]
+    steps = len(grid)
+    while steps and not grid[steps - 1] >= 0.0:
+        steps -= 1
+    size, count, kept = 0, 0 if wanted else len(weights), _start(weights, work)
+    first = stop = 0  # the steps in hand
+    while stop < steps or (wanted and steps):
+        if not wanted:
+            stop = steps
+        else:
+            block = first - first % WIDTH
+            missed, soonest = _overlooked(problem, work, anchors, checks, block, stop)
+            if missed:  # watch them too, and go back to the first step at which one should have entered
+                first = block + soonest
+                for i in range(missed):
+                    watched[count + i], known[suspects[i]] = suspects[i], 1
+                count += missed
+                for i in range(kept):
+                    store(out[i], block, where(ramp() < soonest, load(out[i], block), 0.0))
+            elif stop == steps or size > enough:
+                break
+            else:
+                first, stop = stop, min(stop + WIDTH, steps)
+                before, now, ahead = grid[max(block - 1, 0)], grid[max(first - 1, 0)], grid[stop - 1]
+                onwards = (now - ahead) / (before - now) if before > now else 0.0
+                count = watch(anchors, onwards, ahead, weights, watched, known, count, wanted)
+                for t in range(0, anchors.shape[1], WIDTH):
+                    store(anchors[BEFORE], t, load(anchors[AFTER], t))
+                    store(anchors[GRADIENTS_BEFORE], t, load(anchors[GRADIENTS_AFTER], t))
+        size, count, kept = _solve(problem, work, first, stop, (size, count, kept))
 
 
 @kernel
@@ -278,54 +363,10 @@ def lasso_path(
     width = max(p, length) // WIDTH * WIDTH + 2 * WIDTH
     state, gradients, anchors = floats((6, basis.shape[1] + WIDTH)), floats((4, width)), floats((5, width))
     places = integers((6, width))
-    order, watched, known, suspects = places[_ORDER], places[_WATCHED], places[_KNOWN], places[_SUSPECTS]
     residuals, checks = zeros((length if wanted else 0,)), zeros((width if wanted else 0,))
     for i in range(width):
-        order[i] = i
+        places[_ORDER, i] = i
     for r in range(len(columns)):
-        x, grid, weight = columns[r], grids[r], weights[r]
-        steps = len(grid)
-        while steps and not grid[steps - 1] >= 0.0:
-            steps -= 1
-        for line in range(len(state)):
-            clear(state[line], 0, state.shape[1])
-        size = kept = 0
-        for j in range(p):
-            watched[j], known[j], places[_HOMES, j] = j, 0, -1
-            if weight[j] == 0.0:
-                kept = house(j, places[_HOMES], terms[r], out[r], kept)
-        count = 0 if wanted else p
-        first = stop = 0  # the steps in hand
-        while stop < steps or (wanted and steps):
-            if not wanted:
-                stop = steps
-            else:
-                for t in range(length):
-                    anchors[AFTER, t] = lane(residuals[t], (stop - 1) % WIDTH) if stop else x[p, t]
-                inner_products(x, order, p, anchors[AFTER], length, anchors[GRADIENTS_AFTER])
-                block, missed, soonest = first - first % WIDTH, 0, WIDTH
-                if stop:
-                    penalties = where(ramp() < stop - block, load(grid, block), math.inf)
-                    found = suspect(anchors, residuals, penalties, norms[r], weight, known, suspects)
-                    missed, soonest = convict(x, residuals, penalties, weight, TOLERANCE, suspects, found, checks)
-                if missed:
-                    first = block + soonest
-                    for i in range(missed):
-                        watched[count + i], known[suspects[i]] = suspects[i], 1
-                    count += missed
-                    for i in range(kept):
-                        store(out[r, i], block, where(ramp() < soonest, load(out[r, i], block), 0.0))
-                elif stop == steps or size > enough:
-                    break
-                else:
-                    first, stop = stop, min(stop + WIDTH, steps)
-                    before, now, ahead = grid[max(block - 1, 0)], grid[max(first - 1, 0)], grid[stop - 1]
-                    onwards = (now - ahead) / (before - now) if before > now else 0.0
-                    count = watch(anchors, onwards, ahead, weight, watched, known, count, wanted)
-                    for t in range(0, width, WIDTH):
-                        store(anchors[BEFORE], t, load(anchors[AFTER], t))
-                        store(anchors[GRADIENTS_BEFORE], t, load(anchors[GRADIENTS_AFTER], t))
-            counts = size, count, kept
-            size, count, kept = _solve(
-                x, gram, weight, grid, first, stop, counts, basis, state, gradients, places, residuals, terms[r], out[r]
-            )
+        problem = Problem(columns[r], gram, norms[r], weights[r], grids[r])
+        work = _Work(basis, state, gradients, places, residuals, terms[r], out[r])
+        _path(problem, work, anchors, checks, wanted, enough)
