@@ -84,6 +84,15 @@ def test_all_subsets_by_model_and_by_size():
         np.testing.assert_allclose(by_size[row], expected, rtol=1e-9)
 
 
+@pytest.mark.parametrize("family", ["gaussian", "binomial"])
+def test_a_size_that_cant_be_fitted_hides_no_other_models_score(family):
+    a, b, y = np.random.default_rng(0).normal(size=(3, 30))
+    options = {"y": 1.0 * (y > 0), "criteria": "cv", "search": "all", "family": family}
+    collinear, plain = (mcsel.select(x=np.column_stack(x), **options).table for x in ([a, b, a + b], [a, b]))
+    assert collinear.cv[0] == pytest.approx(plain.cv[0])
+    assert collinear.cv.count() == 3
+
+
 def test_a_holdout_and_leaving_one_out():
     batch, found = scored(20, REGRESSION, "regression", {"name": "holdout", "fraction": 0.25})
     x, y = np.vstack([np.ones(20), batch.context.sample.x[3]]).T, batch.context.sample.y[3]

@@ -1,5 +1,7 @@
 """What every selector must do. A new search, criterion or selector adds a line to CASES."""
 
+import gc
+import weakref
 from dataclasses import replace
 
 import numpy as np
@@ -159,6 +161,18 @@ def test_a_replication_doesnt_depend_on_its_batch(spec, entry):
     together, alone = simulate(cell, 0, 16).fits[-1], simulate(cell, 11, 12).fits[-1]
     assert alone.structures.terms_of(alone.index[0]) == together.structures.terms_of(together.index[11])
     np.testing.assert_allclose(alone.coefficients[0], together.coefficients[11], rtol=1e-9, atol=1e-12)
+
+
+@every_case
+def test_a_batch_is_freed_without_the_garbage_collector(spec, entry):
+    cell = first_cell(with_selector(spec, entry))
+    simulate(cell, 0, 1)  # compiling leaves cycles of its own
+    gc.disable()
+    try:
+        sample = weakref.ref(simulate(cell, 0, 1).context.sample)
+        assert sample() is None
+    finally:
+        gc.enable()
 
 
 @every_case

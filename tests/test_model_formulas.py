@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+import statsmodels.api as sm
 from conftest import cli_json, r_answer
 
 import mcsel
@@ -62,6 +63,23 @@ def test_a_long_list_agrees_with_lstsq():
     for row in table[1::97].itertuples():
         x = pd.get_dummies(frame[row.model.split("+")], drop_first=True).assign(one=1).to_numpy(float)
         assert (row.rss, row.k) == pytest.approx((np.linalg.lstsq(x, frame.y)[1][0], x.shape[1] + 1), rel=1e-11)
+
+
+@pytest.mark.parametrize("family", ["gaussian", "binomial"])
+def test_an_average_with_factors_is_that_of_its_models(family):
+    frame = data(1).assign(
+        y=lambda d: 1.0 * d.ill, k=lambda d: np.where(d.g == "r", "r", np.where(d.c > 0.5, "u", "v"))
+    )
+    table = mcsel.select(frame, "y", "a,g,k", family=family, criteria="aic").table
+    weights = np.exp((table.aic.min() - table.aic) / 2)
+    candidates = {"kind": "regression", "search": "all", "family": family}
+    found = mcsel.select(frame, "y", "a,g,k", selectors={"it": {"candidates": candidates, "average": "aic"}})
+    expected = 0
+    for model, weight in zip(table.model, weights / weights.sum(), strict=True):
+        x = pd.get_dummies(frame.assign(**{"1": 1})[list(dict.fromkeys(["1", *model.split("+")]))]).to_numpy(float)
+        x = np.linalg.svd(x, full_matrices=False)[0][:, : np.linalg.matrix_rank(x)]
+        expected += weight * x @ sm.GLM(frame.y, x, getattr(sm.families, family.title())()).fit().params
+    np.testing.assert_allclose(found.fits[0].mean(found.context.sample)[0], expected, atol=1e-6)
 
 
 def test_always_and_max_terms_take_whole_terms():

@@ -1,4 +1,4 @@
-"""Greedy paths, stepwise searches and branch and bound, against refitting every model."""
+"""Greedy paths, stepwise searches, branch and bound and tours, against refitting every model."""
 
 from functools import cache
 from itertools import combinations
@@ -8,7 +8,9 @@ import pytest
 
 from mcsel.numerics import best_subsets, greedy
 from mcsel.numerics.best_subsets import BranchAndBound
+from mcsel.numerics.least_squares import factorise
 from mcsel.numerics.reduced import Tableau, reduce
+from mcsel.numerics.tour import Tour
 
 pytestmark = pytest.mark.filterwarnings("ignore:divide by zero")
 
@@ -185,3 +187,47 @@ def test_many_more_columns_than_rows():
     found, rss = BranchAndBound(reduce(x[None], y[None], True), 0, 3).run(), refitter(x, y, True)
     for size in (2, 3):
         assert tuple(np.flatnonzero(found.included[0, size])) == min(combinations(range(30), size), key=rss)
+
+
+def listed_models(seed):
+    """Some subsets in no order, among them the empty one and the full one."""
+    some = np.random.default_rng(seed).random((40, P)) < np.linspace(-0.1, 1.1, 40)[:, None]
+    return np.random.default_rng(seed).permutation(np.unique(some, axis=0))
+
+
+@pytest.mark.parametrize("constant", [True, False])
+@pytest.mark.parametrize("kind", ["plain", "correlated", "duplicate", "constant", "trap", "binary", "wide"])
+def test_a_tour_fits_each_model_on_its_independent_terms(kind, constant):
+    (x, y), (new_x, new_y), models = awkward(kind, 0), awkward(kind, 1), listed_models(constant)
+    tour, factor = Tour(models, constant), factorise(x[None], y[None], constant)
+    (rss,), (ranks,) = tour.fits(factor)
+    (kept,), (errors,) = tour.independent(factor), tour.errors(factor, new_x[None], new_y[None], False)
+    (press,), refit = tour.errors(factor, x[None], y[None], True), refitter(x, y, constant)
+    coefficients = np.zeros((len(models), 1 + P))
+    for i, model in enumerate(models):
+        terms = independent(lambda some, model=model: refit(some) if model[list(some)].all() else np.nan)
+        assert tuple(np.flatnonzero(kept[i])) == terms and ranks[i] == len(terms)
+        assert rss[i] == pytest.approx(refit(terms))
+        columns = [0] * constant + [1 + j for j in terms]
+        design = np.vstack([np.ones(len(y)), x])[columns].T
+        inverse = np.linalg.pinv(design)
+        coefficients[i, columns] = inverse @ y
+        assert errors[i] == pytest.approx(np.square(new_y - coefficients[i, 0] - coefficients[i, 1:] @ new_x).sum())
+        free = 1 - np.vecdot(design, inverse.T)
+        if free.min() > 1e-6:
+            assert press[i] == pytest.approx(np.square((y - design @ inverse @ y) / free).sum())
+    weights = np.linspace(0, 2 / len(models), len(models))
+    (average,), (shares,) = tour.average(factor, weights[None])
+    assert average == pytest.approx(weights @ coefficients) and shares == pytest.approx(weights @ models)
+
+
+def test_a_tour_gives_the_same_bits_beside_collinear_data():
+    x, y = map(np.array, zip(*(awkward(kind, 0) for kind in KINDS if kind != "wide"), strict=True))
+    tour, weights = Tour(listed_models(2), True), np.ones((len(y), len(listed_models(2))))
+
+    def results(rows):
+        factor = factorise(x[rows], y[rows], True)
+        errors = tour.errors(factor, x[rows], y[rows], True)
+        return np.hstack([*tour.fits(factor), errors, *tour.average(factor, weights[rows])])
+
+    np.testing.assert_array_equal(results(slice(None)), np.vstack([results([r]) for r in range(len(y))]))

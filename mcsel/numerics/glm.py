@@ -21,6 +21,7 @@ from mcsel.numerics.kernels.glm import (
 from mcsel.numerics.kernels.vectors import aligned, padded
 
 NO_GUIDES = np.empty((0, 0, 0))
+_MOST_GUIDED = 50  # terms
 _NARROW = 64  # coefficients, for all of which it is cheaper to make room than to find the largest model
 
 
@@ -115,6 +116,13 @@ class Glm:
         """The fits on all the regressors."""
         everything = np.ones((self.count, self.terms), bool)
         return self.fit(np.arange(self.count), everything, COVARIANCE)
+
+    def fit_from_full(self, source: Ints, included: Bools, wanted: int, model: Ints | None = None) -> Fits:
+        """As `fit`, for many subsets. The full model's fit gives them their starts, where that repays its cost."""
+        if self.terms > min(_MOST_GUIDED, self.n // 2) or self.likelihood.firth:
+            return self.fit(source, included, wanted, model)
+        full = self.full
+        return self.fit(source, included, wanted, model, starts=full.starts, start=source, guides=full.covariance)
 
     def products(self, values: Floats) -> Floats:
         """Of the constant and each centred regressor, with a value for each row."""

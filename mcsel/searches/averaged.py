@@ -9,24 +9,10 @@ import numpy as np
 from mcsel.core.arrays import Bools, Floats
 from mcsel.core.fit import Fit
 from mcsel.core.path import Path
-from mcsel.numerics.kernels.averaging import COEFFICIENTS, WEIGHTS, subset_sums
-from mcsel.searches.all_subsets import AllSubsetsPath, listed
+from mcsel.searches.all_subsets import AllSubsetsPath, tour_of
 from mcsel.searches.glm_paths import GlmPath, PolynomialGlmPath
+from mcsel.searches.grouped import ListedGlmGroups, ListedGroups
 from mcsel.searches.lag_subsets import LagSubsetsPath
-
-
-def _of_all_subsets(path: AllSubsetsPath, weights: Floats) -> tuple[Floats, Floats]:
-    """The coefficients, with an intercept first, and the shares."""
-    factor, offer = path.factor, path.offer
-    k, sums = factor.k, np.zeros((len(weights), 2, factor.k + 1))
-    upper, rank = factor.r[:, : k + 1, : k + 1], listed(offer.free)[1]
-    subset_sums(upper, rank, k - offer.free, int(offer.grid.m[-1]), weights, sums)
-    means = sums[..., :k] / sums[:, WEIGHTS, k, None, None]
-    coefficients = np.zeros((len(weights), 1 + len(offer.terms)))
-    coefficients[:, 1 - offer.constant :] = means[:, COEFFICIENTS]
-    if offer.constant:  # undo the measuring from the first row
-        coefficients[:, 0] += factor.y[:, 0] - (coefficients[:, 1:] * factor.x[..., 0]).sum(axis=1)
-    return coefficients, means[:, WEIGHTS, offer.constant :]
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,8 +24,11 @@ class Averaged:
 
     @cached_property
     def _in_one_pass(self) -> tuple[Floats, Floats] | None:
+        """The coefficients and the shares, for listed subsets by least squares."""
         path = self.path.regressions if isinstance(self.path, LagSubsetsPath) else self.path
-        return _of_all_subsets(path, self.weights) if isinstance(path, AllSubsetsPath) else None
+        if isinstance(path, AllSubsetsPath | ListedGroups):
+            return tour_of(path.offer).average(path.factor, self.weights)
+        return None
 
     def of(self, values: Callable[[Fit], Floats | Bools], width: int) -> Floats:
         """The average of `width` numbers that each fit gives for each replication."""
@@ -61,7 +50,7 @@ class Averaged:
     def coefficients(self) -> Floats:
         """As `Fit.coefficients`."""
         path, offer = self.path, self.path.offer
-        if isinstance(path, GlmPath) and not isinstance(path, PolynomialGlmPath):  # it has them all at hand
+        if isinstance(path, GlmPath | ListedGlmGroups) and not isinstance(path, PolynomialGlmPath):  # all are at hand
             return path.averaged(np.ascontiguousarray(self.weights))
         found = self._in_one_pass[0] if self._in_one_pass else self.of(self._with_intercept, 1 + len(offer.terms))
         if offer.series:

@@ -12,12 +12,11 @@ from mcsel.core.fit import Fit
 from mcsel.core.path import Path, PathFit
 from mcsel.core.sample import Sample
 from mcsel.core.truth import Truth
-from mcsel.numerics.glm import NO_GUIDES, Glm
+from mcsel.numerics.glm import Fits, Glm
 from mcsel.numerics.kernels.glm import COEFFICIENTS, EVERY_DIGIT, FITTED, SEPARATED, UNCONVERGED
 from mcsel.numerics.orthogonal_polynomials import Polynomials, fit_polynomials
 
 _STEPS_AT_ONCE, _PREDICTED_AT_ONCE = 4096, 8
-_MOST_GUIDED = 50  # terms, up to which the full model's fit repays its cost by giving the others their starts
 ABSENT = -1  # in place of a model, or of its status
 
 
@@ -52,19 +51,16 @@ class GlmPath(Path):
     def df(self) -> Ints:
         return self.offer.grid.m
 
-    @property
-    def _guided(self) -> bool:
-        return len(self.offer.terms) <= min(_MOST_GUIDED, self.n // 2) and not self.likelihood.firth
+    def _fit(self, source: Ints, included: Bools, model: Ints) -> Fits:
+        return self.data.fit_from_full(source, included, COEFFICIENTS, model)
 
     def _fit_steps(self, steps: slice) -> _Steps:
-        data, (included, index) = self.data, self.models
+        included, index = self.models
         index = index[:, steps]
         present = (index != ABSENT) & (self.df[steps] < self.n)
-        source = np.nonzero(present)[0]
-        starts, guides = (data.full.starts, data.full.covariance) if self._guided else (None, NO_GUIDES)
-        found = data.fit(source, included, COEFFICIENTS, index[present], -1, starts, source, guides)
+        found = self._fit(np.nonzero(present)[0], included, index[present])
         shape = index.shape
-        out = _Steps(np.full(shape, np.nan), np.full(shape, ABSENT), np.zeros((*shape, 1 + data.terms)))
+        out = _Steps(np.full(shape, np.nan), np.full(shape, ABSENT), np.zeros((*shape, 1 + self.data.terms)))
         out.deviance[present] = np.where(found.collinear, np.nan, found.deviance)
         out.status[present], out.coefficients[present] = found.status, found.coefficients
         return out

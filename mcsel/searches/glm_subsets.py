@@ -11,9 +11,10 @@ from mcsel.core.path import Path, Rescore
 from mcsel.core.structure import Structures
 from mcsel.core.truth import Truth
 from mcsel.numerics import greedy
+from mcsel.numerics.glm import Fits
 from mcsel.numerics.glm_neighbours import GlmNeighbours, least_excess
 from mcsel.numerics.glm_subsets import BestSubsets, Score, ending_in
-from mcsel.numerics.kernels.glm import COLLINEAR, FITTED, SEPARATED
+from mcsel.numerics.kernels.glm import COEFFICIENTS, COLLINEAR, FITTED, SEPARATED
 from mcsel.searches.all_subsets import listed
 from mcsel.searches.found import BestBySize, BySize
 from mcsel.searches.glm_paths import ABSENT, GlmPath
@@ -118,8 +119,10 @@ class SizedGlmPath(BySize, GlmPath):
     def structures(self, step: Ints) -> tuple[Structures, Ints]:
         if self.offer.listed is None:
             return super().structures(step)
-        dropped = ~self.terms_at(step)[:, self.offer.forced :] @ (1 << np.arange(self.offer.free)[::-1])
-        return self.offer.grid, listed(self.offer.free)[1][dropped].clip(max=len(self.offer.grid) - 1)
+        grid, free, rows = self.offer.grid, self.offer.free, np.arange(len(step))
+        dropped = ~self.terms_at(step)[:, self.offer.forced :] @ (1 << np.arange(free)[::-1])
+        first_of_size = np.searchsorted(grid.m, self.df[step])
+        return grid, np.where(self.models[1][rows, step] == ABSENT, first_of_size, listed(free)[1][dropped])
 
     def through(self, included: Bools) -> tuple[Path, Ints]:
         step = included.sum(axis=1) - self.offer.forced
@@ -133,9 +136,8 @@ class _KnownGlmPath(SizedGlmPath):
     included: Bools
     step: Ints
 
-    @property
-    def _guided(self) -> bool:
-        return False
+    def _fit(self, source: Ints, included: Bools, model: Ints) -> Fits:
+        return self.data.fit(source, included, COEFFICIENTS, model)  # one fit can't repay the full model's
 
     def search(self) -> tuple[Bools, Bools]:
         return np.repeat(self.included[:, None], len(self.df), axis=1), self.order == self.step[:, None]

@@ -1,7 +1,6 @@
 """The paths of searches whose terms move in groups. A model's df is its rank."""
 
 from abc import abstractmethod
-from collections.abc import Hashable
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
@@ -11,21 +10,25 @@ from mcsel.core.arrays import Bools, Floats, Ints
 from mcsel.core.groups import Groups
 from mcsel.core.likelihood import GAUSSIAN
 from mcsel.core.offer import Offer
-from mcsel.core.path import Path, Rescore
+from mcsel.core.path import Path
 from mcsel.core.sample import Sample
-from mcsel.core.structure import Structures
 from mcsel.numerics import greedy
-from mcsel.numerics.glm import Glm, fit_glm
-from mcsel.numerics.grouped import Fitter, GlmFitter, GroupMoves, Walk
+from mcsel.numerics.glm import Fits, Glm, fit_glm
+from mcsel.numerics.grouped import Fitter, GroupMoves, ModelFits, independent_among
+from mcsel.numerics.kernels.glm import COEFFICIENTS, SEPARATED, UNCONVERGED
+from mcsel.numerics.least_squares import factorise
 from mcsel.numerics.leave_one_out import nested_press
-from mcsel.numerics.minimum import lowest
 from mcsel.numerics.reduced import Reduced, reduce
 from mcsel.numerics.subset_fits import subset_coefficients
+from mcsel.numerics.tour import Tour
+from mcsel.searches.all_subsets import tour_of
+from mcsel.searches.each_size import ListedSubsets
 from mcsel.searches.found import FoundPath
 from mcsel.searches.groups import most_groups
+from mcsel.searches.least_squares import FactoredPath
 from mcsel.searches.subsets import largest_size
 
-MOST_WALKERS = 32
+_MOST_WALKERS = 32
 _MODELS_A_WALKER = 32
 
 
@@ -48,47 +51,43 @@ class GroupedPath(Path):
     def data(self) -> Reduced:
         return reduce(self.x, self.sample.y, self.offer.constant)
 
-    def fitter(self, walkers: int = 1) -> Fitter:
-        walk = Walk(self.data, min(walkers, MOST_WALKERS))
-        if self.least_squares:
-            return walk
-        return GlmFitter(walk, Glm(self.x, self.sample.y, self.offer.constant, self.likelihood))
+    @cached_property
+    def glm(self) -> Glm:
+        return Glm(self.x, self.sample.y, self.offer.constant, self.likelihood)
 
-    @property
-    def tour(self) -> Ints:
-        """The steps, in the order in which they are fitted."""
-        return np.arange(self.models.shape[1])
+    def fitter(self, walkers: int) -> Fitter:
+        return Fitter(self.data, None if self.least_squares else self.glm, min(walkers, _MOST_WALKERS))
 
     @cached_property
-    def _fitted(self) -> tuple[Floats, Ints, dict[str, Bools]]:
-        """Each step's deviance, rank and troubles."""
-        fitter, troubles = self.fitter(1 + self.models.shape[1] // _MODELS_A_WALKER), {}
-        deviance, kept = fitter.fit(self.models[:, self.tour])
-        if isinstance(fitter, GlmFitter):
-            troubles = {"unconverged": fitter.latest.unconverged, "boundary": fitter.latest.separated}
-        places = np.argsort(self.tour)
-        troubles = {name: flags.reshape(deviance.shape).take(places, axis=1) for name, flags in troubles.items()}
-        return deviance.take(places, axis=1), kept.sum(axis=2).take(places, axis=1), troubles
+    def fitted(self) -> ModelFits:
+        """Every step."""
+        return self.fitter(1 + self.models.shape[1] // _MODELS_A_WALKER).fit(self.models)
 
     def troubles(self) -> dict[str, Bools]:
-        return super().troubles() | self._fitted[2]
+        found, status = super().troubles(), self.fitted.status
+        if self.least_squares:
+            return found
+        return found | {"unconverged": status == UNCONVERGED, "boundary": status == SEPARATED}
 
     def separated(self, step: Ints) -> Bools | bool:
-        return not self.least_squares and self._fitted[2]["boundary"][np.arange(len(step)), step]
+        return not self.least_squares and self.fitted.status[np.arange(len(step)), step] == SEPARATED
 
     @cached_property
     def df(self) -> Ints:
-        return self._fitted[1] + self.offer.constant
+        return self.fitted.rank + self.offer.constant
 
     @cached_property
     def rss(self) -> Floats:
-        return np.where(self.df < self.n, self._fitted[0], np.nan)
+        return np.where(self.df < self.n, self.fitted.deviance, np.nan)
 
     def terms_at(self, step: Ints) -> Bools:
         return self.models[np.arange(len(step)), step]
 
+    def _independent_at(self, step: Ints) -> Bools:
+        return independent_among(self.data, self.terms_at(step))
+
     def coefficients(self, step: Ints) -> Floats:
-        data, kept = (self.x, self.sample.y, self.offer.constant), Walk(self.data).to(self.terms_at(step)).included
+        data, kept = (self.x, self.sample.y, self.offer.constant), self._independent_at(step)
         if self.least_squares:
             return subset_coefficients(*data, kept)
         return fit_glm(*data, self.likelihood, kept).coefficients
@@ -99,13 +98,13 @@ class GroupedPath(Path):
 
     @cached_property
     def full_model(self) -> tuple[Floats, Ints]:
-        deviance, kept = self.fitter().fit(np.ones((self.sample.count, 1, len(self.offer.terms)), bool))
-        return deviance, kept.sum(axis=2) + self.offer.constant
+        full = self.fitter(1).fit(np.ones((self.sample.count, 1, len(self.offer.terms)), bool))
+        return full.deviance, full.rank + self.offer.constant
 
     def press_of(self, models: Bools) -> Floats:
-        walk, press = Walk(self.data), np.empty(models.shape[:2])
+        press = np.empty(models.shape[:2])
         for step in range(models.shape[1]):
-            included = walk.to(models[:, step]).included
+            included = independent_among(self.data, models[:, step])
             sizes = included.sum(axis=1)
             order = np.argsort(~included, axis=1, kind="stable")[:, : sizes.max()]
             press[:, step] = nested_press(self.x, self.sample.y, self.offer.constant, order)[range(len(sizes)), sizes]
@@ -117,65 +116,77 @@ class GroupedPath(Path):
 
 
 @lru_cache(maxsize=16)
-def _gray_order(offer: Offer) -> Ints:
-    """Of its models, so that each is about one group from the last, and the largest groups move least often."""
+def _quickest_tour(offer: Offer) -> tuple[Tour, Ints]:
+    """With its order of the terms: the largest groups first, where they are dropped least often.
+
+    That changes which of some collinear terms is left out, and so serves only where that makes no difference.
+    """
     assert offer.groups is not None
-    _, firsts, sizes = np.unique(offer.groups.of_term, return_index=True, return_counts=True)
-    chosen = offer.grid.included[:, firsts[np.argsort(-sizes, kind="stable")]]
-    return np.lexsort(np.logical_xor.accumulate(chosen, axis=1).T[::-1])
+    group = offer.groups.of_term + 1  # the forced terms are group 0
+    sizes = np.bincount(group)[group]
+    order = np.argsort(group, kind="stable") if offer.chain else np.lexsort([group, -sizes, group > 0])
+    return Tour(offer.grid.included[:, order], offer.constant), order
 
 
 @dataclass(frozen=True, eq=False)
-class ListedGroups(GroupedPath):
-    @property
-    def tour(self) -> Ints:
-        return _gray_order(self.offer)
-
+class _ListedPath(GroupedPath, ListedSubsets):
     @property
     def models(self) -> Bools:
         listed = self.offer.grid.included
         return np.broadcast_to(listed, (self.sample.count, *listed.shape))
 
-    @cached_property
-    def _by_size(self) -> Path:
-        return self if self.offer.chain else _BestOfEachSize(self.sample, self.offer, self)
+    def _independent_at(self, step: Ints) -> Bools:
+        terms = self.terms_at(step)
+        of_full_rank = self.fitted.rank[np.arange(len(step)), step] == terms.sum(axis=1)
+        return terms if of_full_rank.all() else super()._independent_at(step)
 
     def by_size(self) -> Path:
-        return self._by_size
+        return self if self.offer.chain else super().by_size()
 
 
 @dataclass(frozen=True, eq=False)
-class _BestOfEachSize(GroupedPath):
-    """By their number of terms, which means the same in every fold."""
-
-    whole: ListedGroups
+class ListedGroups(_ListedPath, FactoredPath):  # type: ignore[override]
+    """By least squares."""
 
     @cached_property
-    def data(self) -> Reduced:
-        return self.whole.data
+    def fitted(self) -> ModelFits:
+        tour, order = _quickest_tour(self.offer)
+        rss, rank = tour.fits(factorise(self.x[:, order], self.sample.y, self.offer.constant))
+        return ModelFits.by_least_squares(self.without_rounding(rss), rank)
 
     @cached_property
-    def index(self) -> Ints:
-        sizes = self.offer.grid.m
-        parts = np.split(np.arange(len(sizes)), np.flatnonzero(np.diff(sizes)) + 1)
-        return np.column_stack([np.maximum(lowest(self.whole.rss, part), part[0]) for part in parts])
+    def press(self) -> Floats:
+        press = tour_of(self.offer).errors(self.factor, self.x, self.sample.y, leave_one_out=True)
+        return np.where(np.isnan(self.rss), np.nan, press)
+
+    def errors_on(self, test: Sample) -> Floats:
+        return tour_of(self.offer).errors(self.factor, test.design(self.offer.terms), test.y, leave_one_out=False)
+
+
+@dataclass(frozen=True, eq=False)
+class ListedGlmGroups(_ListedPath):
+    @cached_property
+    def _kept(self) -> Bools:
+        """(replications, steps, terms). Least squares tells which terms are independent, whatever the family."""
+        return tour_of(self.offer).independent(factorise(self.x, self.sample.y, self.offer.constant))
 
     @cached_property
-    def models(self) -> Bools:
-        return self.offer.grid.included[self.index]
+    def _fits(self) -> Fits:
+        count, steps, terms = self._kept.shape
+        return self.glm.fit_from_full(np.arange(count).repeat(steps), self._kept.reshape(-1, terms), COEFFICIENTS)
 
-    @property
-    def order(self) -> Ints:
-        return np.arange(self.index.shape[1])
+    @cached_property
+    def fitted(self) -> ModelFits:
+        return ModelFits.of_glm(self._fits, self._kept)
 
-    def structures(self, step: Ints) -> tuple[Structures, Ints]:
-        return self.offer.grid, self.index[np.arange(len(step)), step]
+    def _independent_at(self, step: Ints) -> Bools:
+        return self._kept[np.arange(len(step)), step]
 
-    def pruned(self, key: Hashable, rescore: Rescore) -> Path:
-        return self.whole  # models of one size may differ in rank
-
-    def refit(self, sample: Sample) -> Path:
-        return ListedGroups(sample, self.offer).by_size()
+    def averaged(self, weights: Floats) -> Floats:
+        """As `GlmPath.averaged`."""
+        coefficients, shares = self._fits.coefficients.reshape(*weights.shape, -1), weights[..., None]
+        sums = np.where(shares > 0, shares * coefficients, 0.0).sum(axis=1)
+        return self.glm.uncentred(np.arange(len(sums)), sums / weights.sum(axis=1, keepdims=True))
 
 
 @dataclass(frozen=True, eq=False)
@@ -231,18 +242,28 @@ class GreedyGroups(_FoundGroups):
     @cached_property
     def rss(self) -> Floats:
         reached = np.arange(self.reachable + 1) <= (self._entered >= 0).sum(axis=1, keepdims=True)
-        return np.where(reached & (self._fitted[1] <= self.room) & (self.df < self.n), self._fitted[0], np.nan)
+        return np.where(reached & (self.fitted.rank <= self.room) & (self.df < self.n), self.fitted.deviance, np.nan)
 
 
 def grouped_path(sample: Sample, offer: Offer, strategy: str, max_terms: int | None) -> Path:
-    if offer.listed is not None:
-        return ListedGroups(sample, offer)
-    return GreedyGroups(sample, offer, max_terms, strategy == "backward")
+    if offer.listed is None:
+        return GreedyGroups(sample, offer, max_terms, strategy == "backward")
+    return ListedGroups(sample, offer) if offer.likelihood == GAUSSIAN else ListedGlmGroups(sample, offer)
 
 
 def grouped_cost(n: int, offer: Offer, groups: Groups) -> float:
-    """The nanoseconds that the fits take. One by least squares is a few moves from the last."""
+    """The nanoseconds that the fits take. One by least squares is a group or a few from the last."""
     terms = len(offer.terms)
-    models, groups_moved = (len(groups) ** 2, 3) if offer.listed is None else (len(offer.listed), 1)
-    moves = groups_moved * terms / max(len(groups), 1) * (300 + terms**2)
-    return models * (moves if offer.likelihood == GAUSSIAN else moves + (n + 30) * (terms + 10) ** 2 / 30)
+    group_size = terms / max(len(groups), 1)
+    if offer.listed is None:
+        models, each = len(groups) ** 2, 3 * group_size * (300 + terms**2)
+    else:
+        models, each = len(offer.listed), 30 + 10 * group_size**2
+    return models * (each if offer.likelihood == GAUSSIAN else each + (n + 30) * (terms + 10) ** 2 / 30)
+
+
+def grouped_copies(offer: Offer) -> int:
+    """How many times as many numbers a path holds with groups as without."""
+    if offer.listed is None:
+        return _MOST_WALKERS
+    return 2 if offer.likelihood == GAUSSIAN else len(offer.terms) + 2  # ranks; or each model's coefficients

@@ -40,9 +40,14 @@ class LeastSquaresPath(Path):
         total, floor = self._spread
         return np.where(total > floor, total, np.nan)[:, None] / (self.n - self.offer.constant)
 
-    def settled(self, rss: Floats, sizes: Ints) -> Floats:
+    def without_rounding(self, rss: Floats) -> Floats:
         """An rss at the level of rounding becomes 0, so that the smallest exact model wins, not the luckiest."""
         np.copyto(rss, 0.0, where=rss <= self._spread[1][:, None])
+        return rss
+
+    def settled(self, rss: Floats, sizes: Ints) -> Floats:
+        """Likewise, and NaN for the sizes that leave no residual degree of freedom."""
+        rss = self.without_rounding(rss)
         if self.n <= sizes[-1]:
             rss[:, sizes >= self.n] = np.nan
         return rss

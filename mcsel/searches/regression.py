@@ -16,7 +16,7 @@ from mcsel.numerics import exact_ml
 from mcsel.searches import subsets
 from mcsel.searches.error_ar import ErrorArPath
 from mcsel.searches.glm import GLM_BATCH, UnpenalisedSearch, check_glm, glm_cost, glm_path, glm_values
-from mcsel.searches.grouped import MOST_WALKERS, grouped_cost, grouped_path
+from mcsel.searches.grouped import grouped_copies, grouped_cost, grouped_path
 from mcsel.searches.groups import GivenGroups, offer_groups, with_groups
 from mcsel.searches.least_squares import NestedPath
 from mcsel.searches.regressors import RegressorSearch
@@ -105,7 +105,7 @@ class RegressionSearch(RegressorSearch, UnpenalisedSearch):
 
     def values(self, n: int, offer: Offer) -> int:
         held = super().values(n, offer) + (glm_values(n, offer, self.search) if self.glm else 0)
-        return held * (1 if offer.groups is None else MOST_WALKERS)
+        return held * (1 if offer.groups is None else grouped_copies(offer))
 
     @property
     def effort(self) -> float:
