@@ -33,7 +33,7 @@ def listed(count: int) -> tuple[Bools, Ints]:
     return kept, np.argsort(patterns)
 
 
-@lru_cache(maxsize=16)
+@lru_cache(maxsize=4)
 def tour_of(offer: Offer) -> Tour:
     return Tour(offer.grid.included, offer.constant)
 

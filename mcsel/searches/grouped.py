@@ -115,7 +115,7 @@ class GroupedPath(Path):
         return np.where(np.isnan(self.rss), np.nan, self.press_of(self.models))
 
 
-@lru_cache(maxsize=16)
+@lru_cache(maxsize=4)
 def _quickest_tour(offer: Offer) -> tuple[Tour, Ints]:
     """With its order of the terms: the largest groups first, where they are dropped least often.
 
