@@ -173,6 +173,11 @@ def test_the_truth_of_an_ma_is_its_invertible_twin_and_a_unit_root_has_no_mean(r
     assert walk[["term", "truth"]].values.tolist() == [["ar1", 1]]
 
 
+def test_a_true_zero_has_no_sign(run):
+    spec = {"n": 50, "replications": 8, "dgp": {"kind": "arma", "ar": [0, 0.5], "ma": [0, 2]}, "estimators": "ml"}
+    assert list(map(str, run(spec).estimates.truth.round(9))) == ["0.0", "0.0", "0.5", "0.0", "0.5"]
+
+
 def test_tallies_keep_their_accuracy_when_the_mean_is_1e9_times_the_spread():
     values = 1e9 + np.random.default_rng(0).exponential(size=(1, 3000))
     parts = [Tally(1, moments={"v": moments(part, 8)}) for part in np.split(values, [1, 700, 701, 2000], axis=1)]

@@ -87,7 +87,8 @@ class Truth:
     @property
     def ar(self) -> Floats:
         """The AR coefficients, with any unit roots multiplied in."""
-        return -np.convolve([1.0, *self.errors.ar_lags], unit_roots(self.differences))[1:]
+        polynomial = np.convolve([1.0, *self.errors.ar_lags], unit_roots(self.differences))
+        return 0.0 - polynomial[1:]  # a bare minus would put -0.0 in the tables
 
     def lags(self) -> set[Term]:
         """The lags that the errors need. Where factors cancel, these are all the lags of the reduced orders."""

@@ -18,7 +18,7 @@ _ROUNDING = 1e-12  # of a log likelihood, for each observation
 _NEEDS = {
     "least_squares": "candidates fitted by least squares",
     "gaussian": "a gaussian family: it is made of a sum of squares, which a GLM lacks. Use aic, bic or cv",
-    "pacf": "ar candidates",
+    "pacf": "ar candidates that are nested",
     "error_ar": "regression candidates whose error_ar includes 0 and 1",
     "chain": "candidates that are nested in one chain",
 }
