@@ -131,9 +131,8 @@ def test_callables_work_and_what_they_close_over_or_read_counts(run, tmp_path):
 
 def test_an_error_shows_the_users_traceback_and_how_to_replay_it(spec, tmp_path):
     failed = cli("run", spec(dgp={"kind": "python", "function": "own.py:fragile"}), "--out", tmp_path / "out")
-    assert (
-        failed.returncode == 2 and 'own.py", line 10, in fragile' in failed.stderr and "mcsel/core" not in failed.stderr
-    )
+    assert failed.returncode == 2 and 'own.py", line 10, in fragile' in failed.stderr
+    assert failed.stderr.count('File "') == 1  # none of mcsel's own frames
     arguments = shlex.split(failed.stderr.split("To replay it: mcsel")[1])
     assert "ZeroDivisionError" in cli(*arguments).stderr
     assert len(mcsel.replay(arguments[1], replication=int(arguments[5]) - 1).data) == 25

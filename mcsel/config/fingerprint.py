@@ -30,8 +30,5 @@ def versions() -> dict[str, str]:
     return {name: version(name) for name in ("mcsel", "numpy", "scipy", "numba", "llvmlite")}
 
 
-_digest_once = cache(digest)
-
-
 def fingerprint() -> str:
-    return _digest_once(source_digest(), *versions().values())
+    return digest(source_digest(), *versions().values())

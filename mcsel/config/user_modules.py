@@ -37,14 +37,15 @@ def _location(name: str) -> Path | None:
     with suppress(ImportError, ValueError, AttributeError):
         specs = [finder.find_spec(name, None) for finder in sys.meta_path]
         for spec in filter(None, [*specs, getattr(sys.modules.get(name), "__spec__", None)]):
-            if place := next(iter(spec.submodule_search_locations or [spec.origin]), None):
+            place, *_ = spec.submodule_search_locations or [spec.origin]
+            if place:
                 return Path(place) if _is_own(place) else None
     return None
 
 
 def _is_own_module(module: object) -> bool:
     names = vars(module) if isinstance(module, ModuleType) else {}
-    return _is_own(names.get("__file__") or next(iter(names.get("__path__", ())), None))
+    return _is_own(names.get("__file__") or next(iter(names.get("__path__", ())), None))  # a bare folder has no file
 
 
 @contextmanager

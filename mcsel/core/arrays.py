@@ -29,3 +29,7 @@ def rows(values: Floats | tuple[float, ...], count: int) -> Floats:
     """The same values for each of `count` replications, without copying."""
     array = np.asarray(values, dtype=float)
     return np.broadcast_to(array, (count, *array.shape))
+
+
+def power_of_two_within(number: int) -> int:
+    return 1 << (number.bit_length() - 1)

@@ -7,8 +7,8 @@ the same to the last bit however the batches were shared out, ordered or interru
 from collections.abc import Iterable, MutableMapping
 from dataclasses import dataclass, field
 
+from mcsel.core.arrays import power_of_two_within
 from mcsel.measures.tally import Tally
-from mcsel.study.cell import power_of_two_within
 
 Span = tuple[int, int]  # start, stop
 

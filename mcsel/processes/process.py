@@ -6,6 +6,7 @@ from typing import Any, Self
 from mcsel.config.exceptions import InputError
 from mcsel.config.fields import Scope
 from mcsel.config.section import Section
+from mcsel.core.arrays import power_of_two_within
 from mcsel.core.population import Moments, Quadrature
 from mcsel.core.sample import Sample
 from mcsel.core.truth import Truth
@@ -13,10 +14,6 @@ from mcsel.numerics.streams import Stream
 
 LEAST_BLOCK, _MOST_BLOCK = 8, 2048  # replications
 _BLOCK_NUMBERS = 2**18
-
-
-def power_of_two_within(number: int) -> int:
-    return 1 << (number.bit_length() - 1)
 
 
 class Process(Section):

@@ -7,11 +7,12 @@ from typing import Any
 from mcsel.config.exceptions import InputError
 from mcsel.config.fields import Scope, Text
 from mcsel.config.user_fields import CallsUser
+from mcsel.core.arrays import power_of_two_within
 from mcsel.core.sample import Sample
 from mcsel.core.truth import Truth
 from mcsel.numerics.streams import Stream
 from mcsel.numerics.streams.numpy_stream import NumpyStream
-from mcsel.processes.process import LEAST_BLOCK, Process, power_of_two_within
+from mcsel.processes.process import LEAST_BLOCK, Process
 from mcsel.processes.user_calls import Calls
 from mcsel.processes.user_trials import tried_regressors
 

@@ -11,6 +11,8 @@ _HIGHEST_POWER = 10
 _LAGS = 4
 _SPARE_ROWS = 30  # beyond a fit's coefficients, which are enough to tell the size of its errors
 _ROUNDING = 2e-15  # of a sum's terms: several times what computing it leaves
+_LEAST_NOISE = 1e-8  # of y, for it to be told from rounding when it repeats
+_MOST_CHANGE = 1e-6  # of that noise
 _MOST_REGRESSORS = 500  # that are worth a trial fit
 
 
@@ -19,25 +21,34 @@ def _unexplained(y: Floats, columns: Floats) -> float:
     return float(np.linalg.norm(y - np.linalg.lstsq(scaled.T, y)[0] @ scaled))
 
 
+def _noise_and_change(a: Sample, b: Sample) -> tuple[float, float]:
+    """The sizes of what a polynomial in x leaves of the first y, and of the difference between the two."""
+    regressors = a.x.shape[1]
+    degree = min(_HIGHEST_POWER if regressors == 1 else 2, (a.n - 2) // max(2 * regressors, 1))
+    if regressors == 0 or degree == 0:
+        return 0.0, 0.0
+    rows = slice(4 * degree * regressors + 20)  # which are enough to tell
+    unit = np.maximum(abs(a.x[0]), abs(b.x[0])).max(axis=1, keepdims=True).clip(1e-300)
+
+    def powers(sample: Sample) -> Floats:
+        return np.vstack([(sample.x[0, :, rows] / unit) ** power for power in range(1, degree + 1)])
+
+    y, first = a.y[0, rows], powers(a)
+    return _unexplained(y, np.vstack([first, np.ones(len(y))])), _unexplained(y - b.y[0, rows], first - powers(b))
+
+
 def same_noise(a: Sample, b: Sample) -> bool:
     """Whether two data sets have the same y, or differ only by their means, as stated or as a polynomial in x."""
     if np.ptp(a.y) == 0 or a.x.shape != b.x.shape:
         return False
     if np.array_equal(a.y, b.y):
         return True
-    if a.mean is not None and b.mean is not None:
-        noise, change = np.linalg.norm(a.y - a.mean), np.linalg.norm((a.y - a.mean) - (b.y - b.mean))
+    if a.mean is None or b.mean is None:
+        noise, change = _noise_and_change(a, b)
     else:
-        regressors = a.x.shape[1]
-        degree = min(_HIGHEST_POWER if regressors == 1 else 2, (a.n - 2) // max(2 * regressors, 1))
-        if regressors == 0 or degree == 0:
-            return False
-        rows = slice(4 * degree * regressors + 20)  # which are enough to tell
-        unit = np.maximum(abs(a.x[0]), abs(b.x[0])).max(axis=1, keepdims=True).clip(1e-300)
-        first, second = (np.vstack([(s.x[0, :, rows] / unit) ** (k + 1) for k in range(degree)]) for s in (a, b))
-        noise = np.float64(_unexplained(a.y[0, rows], np.vstack([first, np.ones(first.shape[1])])))
-        change = np.float64(_unexplained(a.y[0, rows] - b.y[0, rows], first - second))
-    return bool(noise > 1e-8 * np.linalg.norm(a.y) and change < 1e-6 * noise)
+        errors = a.y - a.mean
+        noise, change = float(np.linalg.norm(errors)), float(np.linalg.norm(errors - (b.y - b.mean)))
+    return bool(noise > _LEAST_NOISE * np.linalg.norm(a.y) and change < _MOST_CHANGE * noise)
 
 
 def _residual_sd(y: Floats, columns: Floats) -> float:
