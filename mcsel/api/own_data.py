@@ -12,13 +12,15 @@ from mcsel.config.fields import Family, Flag, Integer, keyword
 from mcsel.config.interrupts import heeded
 from mcsel.config.section import Section, as_arguments
 from mcsel.own_data.bootstrap import MAX_BOOTSTRAP, resampled
-from mcsel.own_data.inputs import choices_of, read_data, read_future, refuse_factors
+from mcsel.own_data.future import read_future
+from mcsel.own_data.inputs import read_data
 from mcsel.own_data.outlook import request_of
 from mcsel.own_data.question import Question
+from mcsel.own_data.reading_options import choices_of
 from mcsel.own_data.regress import Options, Regression, regress_data
 from mcsel.own_data.regress_glm import GlmRegression, regress_glm
-from mcsel.own_data.select import Selection, select_model
-from mcsel.own_data.var import select_var
+from mcsel.own_data.select import select_model
+from mcsel.own_data.selection import Selection
 from mcsel.own_data.var_series import read_series
 from mcsel.reader.observations import Order
 
@@ -71,13 +73,13 @@ def select(
     else:
         x = () if question.of_a_series else x
         found = read_data(
-            data, y, x, order, choices, settings.log, settings.diff, formula, mean is not False, settings.family, event
-        )
+            data, y, x, order, choices, log=settings.log, diff=settings.diff, formula=formula,
+            intercept=mean is not False, family=settings.family, event=event,
+        )  # fmt: skip
     request = request_of(forecast, level, period, found, choices)
 
-    choose = select_var if question.model == "var" else select_model
     with as_arguments():
-        selection = choose(found, *question.choosers(found, request.period), settings.seed, request)
+        selection = select_model(found, *question.choosers(found, request.period), settings.seed, request)
     if selection.models and question.has_default_search:
         selection.models = replace(selection.models, abridged=True)
     if settings.bootstrap:
@@ -117,6 +119,6 @@ def regress(
     )  # fmt: skip
     options = options.model_copy(update={"intercept": found.design.intercept})
     if options.degree > 1:
-        refuse_factors(found)
+        found.refuse_factors("a polynomial")
     future = None if forecast is None else read_future(forecast, found, choices)
     return regress_data(found, options, future) if linear else regress_glm(found, options, future)

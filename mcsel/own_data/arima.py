@@ -16,8 +16,8 @@ from mcsel.criteria.criterion import Criterion
 from mcsel.estimators.maximum_likelihood import from_fit
 from mcsel.estimators.problem import Problem
 from mcsel.own_data.choosers import scope_for
+from mcsel.own_data.data import Data
 from mcsel.own_data.fitted import Fitted
-from mcsel.own_data.inputs import Data
 from mcsel.searches import SEARCHES
 from mcsel.searches.arima import ArimaSearch
 from mcsel.searches.arima_path import ArimaPath

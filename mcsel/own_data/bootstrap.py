@@ -13,7 +13,7 @@ from mcsel.core.arrays import Bools, Floats
 from mcsel.core.fit import Fit
 from mcsel.core.terms import term_names
 from mcsel.criteria.context import Context
-from mcsel.own_data.inputs import Data
+from mcsel.own_data.data import Data
 from mcsel.own_data.text import Block, records
 from mcsel.selectors.resamples import choices, with_replacement
 from mcsel.selectors.selector import Selector

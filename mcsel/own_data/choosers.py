@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +13,8 @@ from mcsel.config.section import at
 from mcsel.core.terms import regressor_names
 from mcsel.core.truth import Truth
 from mcsel.criteria.criterion import Criterion, Scoring
-from mcsel.own_data.inputs import Data, listed_names
+from mcsel.own_data.data import Data
+from mcsel.own_data.reading_options import listed_names
 from mcsel.searches import SEARCHES
 from mcsel.searches.groups import Group
 from mcsel.searches.regression import RegressionSearch
@@ -77,11 +79,11 @@ def numbered(names: Any, data: Data, separator: str = ",") -> list[str]:
 
 
 def _groups(data: Data) -> Iterator[Group]:
-    columns, start = {}, 0
+    columns, numbers = {}, iter(regressor_names(len(data.names)))
     for own in data.regressors:
         if own.lacks:
             raise InputError(f"{own.name} needs {own.lacks} among the terms, so that it means the same in every model")
-        columns[own.name] = regressor_names(len(data.names))[start : (start := start + len(own.terms))]
+        columns[own.name] = tuple(islice(numbers, len(own.terms)))
         if len(own.terms) > 1 or own.needs or own.terms != [own.name]:
             yield Group(terms=columns[own.name], needs=tuple(columns[name][0] for name in own.needs), name=own.name)
 

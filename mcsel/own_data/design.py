@@ -84,6 +84,7 @@ class Design:
         self._kept: dict[Product, Bools] = {}
         made = self._made(columns)
         self.regressors = [self._regressor(product, made, columns) for product in products]
+        self.terms = [term for regressor in self.regressors for term in regressor.terms]
         self.x = self._stacked(made, columns)
 
     def _is_factor(self, variable: Variable) -> bool:

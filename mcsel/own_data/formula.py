@@ -67,6 +67,11 @@ class Formula:
         """Of the right side."""
         return list(dict.fromkeys(name for product in self.products for one in product for name in one.columns))
 
+    @property
+    def all_columns(self) -> list[str]:
+        """Of both sides, the outcome's first."""
+        return [*(self.outcome.columns if self.outcome else ()), *self.columns]
+
 
 def _hidden(name: str) -> str:
     """Any name as one that Python can parse, even `yield` or `price ($)`."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from textwrap import shorten
 from typing import Any
 
@@ -31,11 +32,19 @@ class ModelTable:
     path: Path
     names: Sequence[str]
     winners: dict[str, int]  # each criterion's step, or -1 where nothing could be scored
-    scores: dict[str, Floats]  # a rule that tests has none
+    criteria: Sequence[Criterion]
+    context: Context
     abridged: bool = False  # whether a long list is cut to the best models
 
     def __len__(self) -> int:
         return self.path.rss.shape[1]
+
+    @cached_property
+    @np.errstate(all="ignore")
+    def scores(self) -> dict[str, Floats]:
+        """By criterion. A rule that tests has none."""
+        scores = {criterion.label: _scores(criterion, self.path, self.context) for criterion in self.criteria}
+        return {label: values for label, values in scores.items() if values is not None}
 
     @property
     def steps(self) -> Ints:
@@ -154,5 +163,4 @@ def model_table(
     if many and all(criterion.contenders(path) is not path for criterion in criteria):
         path = path.by_size()
     winners = {criterion.label: _step(fit, path) for criterion, fit in zip(criteria, fits, strict=False)}
-    scores = {criterion.label: _scores(criterion, path, context) for criterion in criteria}
-    return ModelTable(search, path, names, winners, {key: own for key, own in scores.items() if own is not None})
+    return ModelTable(search, path, names, winners, criteria, context)

@@ -19,7 +19,9 @@ from mcsel.core.path import PathFit
 from mcsel.core.sample import Sample
 from mcsel.core.terms import LAGS
 from mcsel.numerics.forecasts import Recursion, continuation, error_variance, one_step_errors, with_differences
-from mcsel.own_data.inputs import Data, read_future
+from mcsel.own_data.data import Data
+from mcsel.own_data.future import read_future
+from mcsel.own_data.picks import Pick
 from mcsel.own_data.residual_checks import ResidualCheck, check_residuals
 from mcsel.own_data.text import Block, records
 from mcsel.reader.table import Choices
@@ -91,22 +93,21 @@ def _summed(found: Forecast, fit: Fit, data: Data) -> Forecast:
 @dataclass(frozen=True)
 class Outlook:
     data: Data
-    fits: dict[str, Fit]  # by the selector's label
-    models: dict[str, str | None]
+    picks: dict[str, Pick]
     request: Request
 
     @cached_property
     def _alike(self) -> list[list[str]]:
         """The selectors, gathered by the fit that they ended with."""
         groups: dict[Hashable, list[str]] = {}
-        for label, fit in self.fits.items():
-            if not fit.failed[0]:
-                groups.setdefault(self._identity(label, fit), []).append(label)
+        for label, pick in self.picks.items():
+            if pick.model is not None:
+                groups.setdefault(self._identity(label, pick.fit), []).append(label)
         return list(groups.values())
 
     def _identity(self, label: str, fit: Fit) -> Hashable:
         if np.all(fit.least_squares) and self.data.names and fit.structures.mean_terms == fit.structures.terms:
-            return self.models[label], fit.structures.constant  # one regression, whatever search found it
+            return self.picks[label].model, fit.structures.constant  # one regression, whatever search found it
         return (id(fit.path), int(fit.step[0])) if isinstance(fit, PathFit) else label
 
     @cached_property
@@ -116,7 +117,7 @@ class Outlook:
         x = self.request.future
         future = Sample(np.full((1, x.shape[1]), np.nan), x[None])
         for labels in self._alike if future.n else ():
-            fit = self.fits[labels[0]]
+            fit = self.picks[labels[0]].fit
             forecast = _summed(forecast_of(fit, future), fit, self.data)
             found |= dict.fromkeys(labels, forecast_rows(forecast, self.request.level, self.data.log))
         return found
@@ -126,7 +127,7 @@ class Outlook:
     def checks(self) -> dict[str, ResidualCheck]:
         found: dict[str, ResidualCheck] = {}
         for labels in self._alike:
-            fit = self.fits[labels[0]]
+            fit = self.picks[labels[0]].fit
             if (model := _recursion(fit)) is not None and model.variance[0] > 0:
                 errors = one_step_errors((fit.sample.y - fit.mean(fit.sample))[0], model.ar[0], model.ma[0])
                 lags = sum(term.role in LAGS for term in fit.structures.terms_of(fit.index[0]))
@@ -134,7 +135,7 @@ class Outlook:
         return found
 
     def _named(self, among: dict[str, Any]) -> Iterator[tuple[str, list[str]]]:
-        return ((str(self.models[labels[0]]), labels) for labels in self._alike if labels[0] in among)
+        return ((str(self.picks[labels[0]].model), labels) for labels in self._alike if labels[0] in among)
 
     def warnings(self) -> list[str]:
         found = []

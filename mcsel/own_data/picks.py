@@ -1,7 +1,6 @@
 """What each selector made of one data set."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import compress
 from typing import Any
@@ -10,7 +9,6 @@ import numpy as np
 
 from mcsel.core.arrays import Floats
 from mcsel.core.fit import Fit
-from mcsel.core.offer import Offer
 from mcsel.criteria.context import Context
 from mcsel.own_data.fitted import coefficient_names
 from mcsel.own_data.text import Block, records
@@ -29,20 +27,43 @@ def equation_terms(values: Floats, constant: bool, order: int, series: Sequence[
     }
 
 
-@dataclass(frozen=True)
 class Pick:
-    model: str | None  # None if nothing could be chosen
-    details: dict[str, float | None]
-    _fit: Fit = field(repr=False)
-    _offer: Offer = field(repr=False)
-    _names: Sequence[str] = field(repr=False)
-    shares: dict[str, float] = field(default_factory=dict)  # of each term in the vote, if many models were pooled
+    """All but its model can cost more than the choice did, and so waits until asked for."""
+
+    def __init__(self, selector: Selector, fit: Fit, context: Context, names: Sequence[str]) -> None:
+        self.fit, self._selector, self._context, self._names = fit, selector, context, names
+        self._offer = selector.offer(len(names))
+        self.model: str | None = None  # if nothing could be chosen
+        if not fit.failed[0]:
+            self.model = self._offer.label(fit.structures.terms_of(int(fit.index[0])), names)
+
+    def __repr__(self) -> str:
+        return f"Pick(model={self.model!r}, details={self.details!r}, shares={self.shares!r})"
+
+    @cached_property
+    @np.errstate(all="ignore")
+    def details(self) -> dict[str, float | None]:
+        details: dict[str, float | None] = {"lambda": None, "score": None}
+        if self.model is not None:
+            details |= {name: float(value[0]) for name, value in self.fit.details().items()}
+            if (score := self._selector.score(self._context, self.fit)) is not None:
+                details["score"] = float(score[0])
+        return details
+
+    @cached_property
+    @np.errstate(all="ignore")
+    def shares(self) -> dict[str, float]:
+        """Of each term in the vote, if many models were pooled."""
+        if self.model is None or (votes := self._selector.shares(self._context)) is None:
+            return {}
+        terms = coefficient_names(self._offer.terms, False, self._offer.series, self._names)
+        return dict(zip(terms, votes[0].tolist(), strict=True))
 
     @cached_property
     @np.errstate(all="ignore")
     def coefficients(self) -> dict[str, float]:
-        """Of its own terms. They can cost more than the choice did, so they wait until asked for."""
-        fit, offer = self._fit, self._offer
+        """Of its own terms."""
+        fit, offer = self.fit, self._offer
         if fit.failed[0]:
             return {}
         model, values = int(fit.index[0]), fit.coefficients[0]
@@ -72,24 +93,10 @@ class Pick:
 
 
 @np.errstate(all="ignore")
-def _pick(selector: Selector, fit: Fit, context: Context, names: Sequence[str]) -> Pick:
-    details: dict[str, float | None] = {"lambda": None, "score": None}
-    offer = selector.offer(len(names))
-    if fit.failed[0]:
-        return Pick(None, details, fit, offer, names)
-    details |= {name: float(value[0]) for name, value in fit.details().items()}
-    if (score := selector.score(context, fit)) is not None:
-        details["score"] = float(score[0])
-    shares = {}
-    if (votes := selector.shares(context)) is not None:
-        shares = dict(zip(coefficient_names(offer.terms, False, offer.series, names), votes[0].tolist(), strict=True))
-    return Pick(offer.label(fit.structures.terms_of(int(fit.index[0])), names), details, fit, offer, names, shares)
-
-
 def picks_of(
     selectors: Sequence[Selector], fits: Sequence[Fit], context: Context, names: Sequence[str]
 ) -> dict[str, Pick]:
-    return {one.label: _pick(one, fit, context, names) for one, fit in zip(selectors, fits, strict=True)}
+    return {one.label: Pick(one, fit, context, names) for one, fit in zip(selectors, fits, strict=True)}
 
 
 def winner_blocks(picks: dict[str, Pick]) -> list[Block]:

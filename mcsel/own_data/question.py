@@ -14,7 +14,7 @@ from mcsel.criteria.criterion import Criterion
 from mcsel.criteria.table import criterion_for
 from mcsel.own_data import arima, var
 from mcsel.own_data.choosers import GivenSelectors, default_search, has_error_lags, numbered, scope_for
-from mcsel.own_data.inputs import Data, refuse_factors
+from mcsel.own_data.data import Data
 from mcsel.searches import SEARCHES
 from mcsel.searches.regression import RegressionSearch
 from mcsel.searches.search import Search
@@ -65,7 +65,7 @@ def _search(fields: dict[str, Any], data: Data, period: int | None) -> Search:
             raise InputError(f"{fields['kind']} models always have an intercept")
         fields = fields | {"intercept": False}
     if fields["kind"] == "polynomial":
-        refuse_factors(data)
+        data.refuse_factors("a polynomial")
     if "always" in fields:
         with at("always"):
             fields = fields | {"always": numbered(fields["always"], data)}

@@ -20,10 +20,10 @@ from mcsel.estimators.problem import Estimate, Problem, forecast
 from mcsel.estimators.table import ESTIMATORS
 from mcsel.numerics import durbin_watson
 from mcsel.numerics.least_squares import factorise
+from mcsel.own_data.data import Data
 from mcsel.own_data.fitted import Fitted, Scaling
-from mcsel.own_data.inputs import Data
 from mcsel.own_data.outlook import forecast_rows
-from mcsel.own_data.text import Answer, Block, records
+from mcsel.own_data.text import Answer, Block, records, shown_p
 from mcsel.searches.polynomial import MAX_DEGREE
 
 _ALPHA = 0.05
@@ -94,8 +94,8 @@ class Regression(Answer):
 
     def blocks(self) -> list[Block]:
         rows = [
-            {"term": t, "estimate": v, "se": self.se[t], "p": f"{self.p_values[t]:.3g}".replace("nan", "-")}
-            for t, v in self.coefficients.items()
+            {"term": term, "estimate": value, "se": self.se[term], "p": shown_p(self.p_values[term])}
+            for term, value in self.coefficients.items()
         ]
         rho = "" if self.rho is None else f", rho = {self.rho:.6g}"
         blocks: list[Block] = [
@@ -147,10 +147,10 @@ def _forecasts(fitted: Fitted, x: Floats, level: float) -> list[dict[str, Any]]:
 
 def problem_of(data: Data, options: Options) -> tuple[Problem, Scaling | None]:
     """Refuses regressors that can't be fitted."""
-    if not data.names or (options.degree > 1 and len(data.names) > 1):
-        raise InputError(
-            "a degree above 1 takes exactly one regressor" if data.names else "give at least one regressor as x"
-        )
+    if not data.names:
+        raise InputError("give at least one regressor as x")
+    if options.degree > 1 and len(data.names) > 1:
+        raise InputError("a degree above 1 takes exactly one regressor")
     scaling = Scaling.of(data.sample.x, options.intercept) if options.degree > 1 else None
     terms = power_terms(options.degree) if options.degree > 1 else regressor_terms(len(data.names))
     sample, linear = scaling.apply(data.sample) if scaling else data.sample, options.family == GAUSSIAN.name
@@ -208,10 +208,20 @@ def regress_data(data: Data, options: Options, future: Floats | None) -> Regress
         notes.append("The estimate of rho went beyond ±0.99 and is held there: the errors may have a unit root.")
     if estimate.unconverged is not None and estimate.unconverged[0]:
         notes.append("The iteration did not converge.")
+    p_values = {
+        term: float(2 * stdtr(estimate.df, -abs(value / se[term]))) if se[term] else np.nan
+        for term, value in values.items()
+    }
     return Regression(
-        options.method, data.sample.n - (options.method == "cochrane_orcutt"), values, se,
-        {term: float(2 * stdtr(estimate.df, -abs(values[term] / se[term]))) if se[term] else np.nan for term in values},
-        float(np.sqrt(estimate.variance[0])), None if estimate.arma is None else float(estimate.arma[0, 0]),
-        **_durbin_watson(problem, options, data.source.series), level=options.level, notes=notes,
+        method=options.method,
+        n=data.sample.n - (options.method == "cochrane_orcutt"),
+        coefficients=values,
+        se=se,
+        p_values=p_values,
+        sigma=float(np.sqrt(estimate.variance[0])),
+        rho=None if estimate.arma is None else float(estimate.arma[0, 0]),
+        **_durbin_watson(problem, options, data.source.series),
+        level=options.level,
         forecasts=[] if future is None else _forecasts(fitted, future, options.level),
-    )  # fmt: skip
+        notes=notes,
+    )

@@ -11,10 +11,10 @@ from mcsel.core.likelihood import BINOMIAL, POISSON
 from mcsel.estimators.glm import glm_estimate
 from mcsel.estimators.problem import Estimate, Problem
 from mcsel.numerics.glm import fit_glm
+from mcsel.own_data.data import Data
 from mcsel.own_data.fitted import Fitted
-from mcsel.own_data.inputs import Data
 from mcsel.own_data.regress import Options, problem_of, robust_notes
-from mcsel.own_data.text import Answer, Block, records
+from mcsel.own_data.text import Answer, Block, records, shown_p
 
 _OVERDISPERSED = 0.001  # the p-value of Pearson's statistic
 _EXACT_LEVERAGE = 1 - 1e-10
@@ -53,7 +53,7 @@ class GlmRegression(Answer):
         ratio, reach = "odds ratio" if self.family == BINOMIAL.name else "rate ratio", quantile(self.level, np.inf)
         rows = []
         for term, value in self.coefficients.items():
-            se, p = self.se[term], f"{self.p_values[term]:.3g}".replace("nan", "-")
+            se, p = self.se[term], shown_p(self.p_values[term])
             ratios = zip((ratio, "low", "high"), np.exp([value, value - reach * se, value + reach * se]), strict=True)
             rows.append({"term": term, "estimate": value, "se": se, "z": self.z[term], "p": p, **dict(ratios)})
         percent = f"{100 * self.level:g}%"
@@ -129,8 +129,21 @@ def regress_glm(data: Data, options: Options, future: Floats | None) -> GlmRegre
     saturated = likelihood.saturated(y)
     loglik = -deviance / 2 + (0.0 if saturated is None else float(saturated[0]))
     return GlmRegression(
-        likelihood.name, "firth" if options.firth else "ml", n, values, se, z,
-        {term: float(2 * ndtr(-abs(value))) for term, value in z.items()},
-        deviance, n - k, float(null.deviance[0]), n - problem.constant, loglik, 2 * (k - loglik), separated,
-        options.level, [] if future is None else _forecasts(fitted, future, options.level), notes,
-    )  # fmt: skip
+        family=likelihood.name,
+        method="firth" if options.firth else "ml",
+        n=n,
+        coefficients=values,
+        se=se,
+        z=z,
+        p_values={term: float(2 * ndtr(-abs(value))) for term, value in z.items()},
+        deviance=deviance,
+        df=n - k,
+        null_deviance=float(null.deviance[0]),
+        null_df=n - problem.constant,
+        loglik=loglik,
+        aic=2 * (k - loglik),
+        separated=separated,
+        level=options.level,
+        forecasts=[] if future is None else _forecasts(fitted, future, options.level),
+        notes=notes,
+    )

@@ -35,6 +35,10 @@ def shown(value: Any) -> str:
     return f"{value:.7g}" if isinstance(value, float) else str(value)
 
 
+def shown_p(p: float) -> str:
+    return "-" if math.isnan(p) else f"{p:.3g}"
+
+
 def first_few(names: Sequence[str]) -> str:
     return ", ".join(names[:_NAMED]) + (f" and {len(names) - _NAMED:,} more" if len(names) > _NAMED else "")
 

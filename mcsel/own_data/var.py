@@ -12,19 +12,15 @@ from mcsel.core.arrays import Floats, Ints
 from mcsel.core.fit import Fit
 from mcsel.core.forecast import Forecast
 from mcsel.core.path import PathFit
-from mcsel.criteria.criterion import Criterion
 from mcsel.numerics.grouped import independent
 from mcsel.numerics.least_squares import ols
 from mcsel.numerics.var import at_lags, forecasts, in_levels
-from mcsel.own_data.inputs import Data
-from mcsel.own_data.model_table import ModelTable, model_table
-from mcsel.own_data.outlook import Outlook, Request, Rows, forecast_rows
-from mcsel.own_data.picks import Pick, equation_terms, picks_of, winner_blocks
-from mcsel.own_data.select import Selection, context_of, entrants
+from mcsel.own_data.model_table import ModelTable
+from mcsel.own_data.outlook import Outlook, Rows, forecast_rows
+from mcsel.own_data.picks import Pick, equation_terms, winner_blocks
+from mcsel.own_data.selection import Selection
 from mcsel.own_data.text import Block
-from mcsel.searches.search import Search
 from mcsel.searches.var import VarPath
-from mcsel.selectors.selector import Selector
 
 CRITERIA = ["sequential", "fpe", "aic", "aicc", "hq", "bic"]
 _LEGEND = "lr tests each order against the one before, with df degrees of freedom and the p-value p."
@@ -40,7 +36,7 @@ def _order(fit: Fit) -> int:
     return int(path.orders[step[0]])
 
 
-class _VarTable(ModelTable):
+class VarTable(ModelTable):
     def columns(self, indices: Ints) -> dict[str, list[Any]]:
         from scipy.special import chdtrc
 
@@ -59,7 +55,7 @@ class _VarOutlook(Outlook):
         data, steps = self.data, self.request.future.shape[1]
         found: dict[str, Rows] = {}
         for labels in self._alike if steps else ():
-            path, step = _on_path(self.fits[labels[0]])
+            path, step = _on_path(self.picks[labels[0]].fit)
             equations, covariance = path.equations(step)
             equations = in_levels(equations, data.levels.shape[1] - data.sample.n)
             values, variance = forecasts(data.levels[None], equations, covariance, steps)
@@ -86,12 +82,16 @@ def _standard_errors(fit: Fit) -> Floats:
 @dataclass(repr=False)
 class VarSelection(Selection):
     @cached_property
+    def outlook(self) -> Outlook:
+        return _VarOutlook(self.data, self.picks, self.request)
+
+    @cached_property
     def _winners(self) -> dict[str, Fit]:
         """By model, from the shortest: the fit of the first who chose it."""
         first: dict[str, Fit] = {}
-        for pick, fit in zip(self.picks.values(), self.fits, strict=True):
+        for pick in self.picks.values():
             if pick.model:
-                first.setdefault(pick.model, fit)
+                first.setdefault(pick.model, pick.fit)
         return dict(sorted(first.items(), key=lambda item: _order(item[1])))
 
     def _named(self, values: Floats, fit: Fit) -> dict[str, float]:
@@ -112,7 +112,7 @@ class VarSelection(Selection):
     @cached_property
     @np.errstate(all="ignore")
     def notes(self) -> list[str]:
-        return self.data.notes + _remarks(self.fits, self.picks, self.data.series)
+        return self.data.notes + _remarks(self.picks, self.data.series)
 
     def _equations(self, model: str) -> list[list[str]]:
         """A column for each equation."""
@@ -126,7 +126,7 @@ class VarSelection(Selection):
     def blocks(self) -> list[Block]:
         fitted = self.models.path.n if self.models else self.data.sample.n
         blocks: list[Block] = [f"{fitted:,} observations of {', '.join(self.data.series)} fitted."]
-        doubts = _remarks(self.fits, self.picks, self.data.series)  # which would be missed at the end
+        doubts = _remarks(self.picks, self.data.series)  # which would be missed at the end
         blocks += [*winner_blocks(self.picks), *doubts]
         if self.models:
             table, note = self.models.blocks()
@@ -148,16 +148,16 @@ def _why_singular(path: VarPath, order: int, series: Sequence[str]) -> str:
     return f"{name} is constant, or follows exactly from the other series and the lags"
 
 
-def _remarks(fits: Sequence[Fit], picks: dict[str, Pick], series: Sequence[str]) -> list[str]:
+def _remarks(picks: dict[str, Pick], series: Sequence[str]) -> list[str]:
     notes = []
-    for fit, pick in zip(fits, picks.values(), strict=True):
-        path, step = _on_path(fit)
+    for pick in picks.values():
+        path, step = _on_path(pick.fit)
         unscored = np.isnan(path.loglik[0])
         if unscored.any():
             first = path.orders[unscored.argmax()]
             reason = _why_singular(path, first, series)
             notes.append(f"From var({first}) on the residual covariance is singular, so there is no score: {reason}.")
-        if pick.model is None or unscored[step[0]] or not (order := _order(fit)):
+        if pick.model is None or unscored[step[0]] or not (order := _order(pick.fit)):
             continue
         if path.n - path.offer.constant - len(series) * order <= 2 * len(series):
             notes.append(f"{pick.model} nearly exhausts the observations, so its win means little; offer fewer lags.")
@@ -166,18 +166,3 @@ def _remarks(fits: Sequence[Fit], picks: dict[str, Pick], series: Sequence[str])
                 f"{pick.model} is not stable: its companion matrix has an eigenvalue of modulus {modulus:.4g}."
             )
     return list(dict.fromkeys(notes))
-
-
-@np.errstate(all="ignore")
-def select_var(
-    data: Data, search: Search | None, criteria: Sequence[Criterion], selectors: Sequence[Selector], seed: int,
-    request: Request,
-) -> VarSelection:  # fmt: skip
-    everyone = entrants(data, search, criteria, selectors)
-    context = context_of(data, seed)
-    fits = [selector.run(context) for selector in everyone]
-    picks = picks_of(everyone, fits, context, data.series)
-    table = model_table(search, criteria, fits, context, data.series)
-    models = {label: pick.model for label, pick in picks.items()}
-    outlook = _VarOutlook(data, dict(zip(picks, fits, strict=True)), models, request)
-    return VarSelection(data, table and _VarTable(**vars(table)), picks, {}, everyone, fits, context, outlook)

@@ -11,10 +11,12 @@ import pandas as pd
 from mcsel.config.exceptions import InputError, brief
 from mcsel.core.sample import Sample
 from mcsel.core.vector_process import MAX_SERIES
-from mcsel.own_data.inputs import Data, differenced, frame_of, listed_names, read_data
+from mcsel.own_data.data import Data, differenced
+from mcsel.own_data.inputs import read_data
+from mcsel.own_data.reading_options import listed_names
+from mcsel.own_data.tables import frame_of, open_table, own_width
 from mcsel.own_data.usable import usable_columns
 from mcsel.reader.layout import chosen_rows
-from mcsel.reader.read import from_frame, read_table
 from mcsel.reader.table import Choices
 
 
@@ -25,8 +27,8 @@ def _named_frame(values: Any) -> pd.DataFrame:
 
 def _usable(data: Path | pd.DataFrame, choices: Choices) -> tuple[list[str], list[str]]:
     """The columns that a regression would take by default, and the notes that tell of them."""
-    table = read_table(data, [], choices) if isinstance(data, Path) else from_frame(data, "the data", choices)
-    width = len(table.names) if isinstance(data, Path) else data.shape[1]  # less the index
+    table = open_table(data, [], choices)
+    width = own_width(data, table)
     table = chosen_rows(table, width - 1)
     return list(usable_columns(table, [], range(width)).values()), table.notes
 
@@ -42,16 +44,13 @@ def read_series(data: Any, y: Any, choices: Choices, log: bool, diff: int) -> Da
         needed = f"var needs 2 to {MAX_SERIES} columns as y, as in --y a,b,c; one series takes the model ar."
         raise InputError(" ".join([needed, *notes]))
     found = read_data(table, names[0], names[1:], "series", choices)
-    for name in found.design.levels:
-        raise InputError(f"a VAR needs numbers, and {brief(name)} is a factor; --y names the series")
+    found.refuse_factors("a VAR", "; --y names the series")
     levels = np.vstack([found.sample.y, found.sample.x[0]])
     if log and (bad := np.argwhere(levels <= 0)).size:
         column, row = bad[0]
         place = f"row {found.source.rows[row]}, column {brief(names[column])}"
         raise InputError(f"{place}: {levels[column, row]:g} has no logarithm")
     levels = np.log(levels) if log else levels
-    if levels.shape[1] - diff < 2:
-        raise InputError(f"too few observations: {max(levels.shape[1] - diff, 0)}")
     series = np.array([differenced(one, diff) for one in levels])
     sample = Sample(series[None], np.empty((1, 0, series.shape[1])))
     notes = list(dict.fromkeys(notes + found.notes))

@@ -67,9 +67,38 @@ def _refuse_disorder(table: Table, clock: Clock) -> None:
             raise clock.fail(table, bad, problem)
 
 
+def _is_series(table: Table, clock: Clock | None, order: Order, has_holes: bool) -> bool:
+    """Whether the rows may be one."""
+    if clock:
+        return clock.in_order and bool(clock.steps.all())
+    if order == "none":
+        return False
+    if table.choices.keep_order or table.choices.drop_missing:
+        return True
+    return not has_holes and not any(_names_units(table, i) for i in range(len(table.names)))
+
+
+def _loss_note(lost: int, only_ends: bool) -> str:
+    count = f"{lost:,} {'row' if lost == 1 else 'rows'}"
+    if only_ends:
+        return f"Trimmed {count} with missing values at the ends of the series."
+    return f"Dropped {count} with a missing value, for all models alike."
+
+
+def _oldest_first(table: Table, found: Observations, clock: Clock) -> Observations:
+    if (abs(clock.steps - clock.step) > abs(clock.step) / 2).any():
+        table.notes.append("The dates are not evenly spaced, and the rows are taken as consecutive.")
+    if clock.step >= 0:
+        return found
+    name = brief(table.names[clock.column])
+    table.notes.append(f"The column {name} runs backwards, so the rows were reversed to put the oldest first.")
+    turned = replace(clock, times=clock.times[::-1])
+    return replace(found, values=found.values[:, ::-1], rows=found.rows[::-1], clock=turned)
+
+
 def observations(table: Table, columns: list[int], values: Floats, order: Order, outcome: int = -1) -> Observations:
     """`values` are those of the chosen columns, with NaN for a missing one."""
-    missing, choices = np.isnan(values), table.choices
+    missing = np.isnan(values)
     complete = ~missing.any(axis=0)
     if not complete.any():
         empty = "".join(f"; {brief(table.names[i])} has none" for i in np.array(columns)[missing.all(axis=1)][:5])
@@ -81,13 +110,8 @@ def observations(table: Table, columns: list[int], values: Floats, order: Order,
     inside = lacking[(lacking > rows[0]) & (lacking < rows[-1])]
     holes = inside[table.filled[inside - 1]]
     clock = _read_clock(table, outcome, order)
-    if clock:
-        series = clock.in_order and bool(clock.steps.all())
-    elif order == "none" or choices.keep_order or choices.drop_missing:
-        series = order != "none"
-    else:
-        series = not holes.size and not any(_names_units(table, i) for i in range(len(table.names)))
-    if order == "series" and (series or not clock) and not choices.drop_missing:
+    series = _is_series(table, clock, order, bool(holes.size))
+    if order == "series" and (series or not clock) and not table.choices.drop_missing:
         if holes.size:
             column = columns[np.argmax(missing[:, ~complete][:, lacking == holes[0]])]
             problem = "a value is missing inside the series; --drop-missing closes the gap, and --rows takes one side"
@@ -96,15 +120,7 @@ def observations(table: Table, columns: list[int], values: Floats, order: Order,
             raise table.fail(inside[0], columns[0], "this empty row may be a gap; --drop-missing closes it")
     if order == "series" and clock:
         _refuse_disorder(table, clock)
-    count = f"{lost.size:,} {'row' if lost.size == 1 else 'rows'}"
-    if lost.size and order == "series" and not holes.size:
-        table.notes.append(f"Trimmed {count} with missing values at the ends of the series.")
-    elif lost.size:
-        table.notes.append(f"Dropped {count} with a missing value, for all models alike.")
-    if clock and series and (abs(clock.steps - clock.step) > abs(clock.step) / 2).any():
-        table.notes.append("The dates are not evenly spaced, and the rows are taken as consecutive.")
-    if clock and series and clock.step < 0:
-        name = brief(table.names[clock.column])
-        table.notes.append(f"The column {name} runs backwards, so the rows were reversed to put the oldest first.")
-        return Observations(values[:, ::-1], rows[::-1], lost, replace(clock, times=clock.times[::-1]), True)
-    return Observations(values, rows, lost, clock, series)
+    if lost.size:
+        table.notes.append(_loss_note(lost.size, only_ends=order == "series" and not holes.size))
+    found = Observations(values, rows, lost, clock, series)
+    return _oldest_first(table, found, clock) if clock and series else found
