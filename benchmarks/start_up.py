@@ -26,6 +26,43 @@ EVERY_LINEAR_METHOD = {
     "estimators": ["ols", "prais_winsten", "ml"],
     "tests": ["durbin_watson"],
 }
+SERIES_SELECTORS = {
+    "ar": {"candidates": {"kind": "ar", "p": "0..4"}, "criterion": "cv"},
+    "burg": {"candidates": {"kind": "ar", "p": "0..4", "method": "burg"}, "criterion": "bic"},
+    "lags": {"candidates": {"kind": "ar", "p": 6, "search": "all"}, "criterion": "cv"},
+    "arma": {"candidates": {"kind": "arma", "p": "0..2", "q": "0..1"}, "criterion": "bic"},
+    "arima": {"candidates": {"kind": "arima", "p": "0..1", "d": "adf"}, "criterion": "aicc"},
+    "automatic": {"auto_arima": {"period": 4}},
+}
+EVERY_SERIES_METHOD = {
+    "n": 60,
+    "dgp": {"kind": "arma", "ar": [0.5, 0.2]},
+    "selectors": SERIES_SELECTORS,
+    "estimators": ["ols", "ml"],
+    "tests": ["adf", "kpss", "ljung_box"],
+    "horizons": [1, 2],
+}
+EVERY_GLM_METHOD = {
+    "n": 80,
+    "dgp": {"kind": "regression", "family": "binomial", "coefficients": [0, 1, 0.5, 0, 0, 0.3], "x": {"toeplitz": 0.5}},
+    "selectors": EVERY_LINEAR_METHOD["selectors"] | {"ridge": {"candidates": {"kind": "ridge"}, "criterion": "aic"}},
+    "estimators": ["ml"],
+}
+# With this many regressors, all subsets are searched by branch and bound.
+LINEAR_AND_SERIES = EVERY_LINEAR_METHOD | {
+    "dgp": EVERY_LINEAR_METHOD["dgp"] | {"regressors": 20},
+    "selectors": EVERY_LINEAR_METHOD["selectors"]
+    | {"averaged": {"candidates": {"kind": "regression", "search": "all", "max_terms": 3}, "average": "aic"}}
+    | SERIES_SELECTORS,
+    "tests": ["durbin_watson", "adf", "ljung_box"],
+    "horizons": [1, 2],
+}
+CROWDED = {
+    "8 linear selectors, 3 estimators and a test": EVERY_LINEAR_METHOD,
+    "8 logistic selectors and an estimator": EVERY_GLM_METHOD,
+    "6 series selectors, 2 estimators, 3 tests and forecasts": EVERY_SERIES_METHOD,
+    "14 linear and series selectors, 3 estimators, 3 tests and forecasts": LINEAR_AND_SERIES,
+}
 
 
 def main() -> None:
@@ -36,7 +73,6 @@ def main() -> None:
 
     heading("Whole commands of 8 replications", "study", "compiled", "compiling first", "target")
     studies = {f"`{name}`": yaml.safe_load((EXPERIMENTS / f"{name}.yaml").read_text()) for name in FIRST_RUNS}
-    studies["8 linear selectors, 3 estimators and a test"] = EVERY_LINEAR_METHOD
-    for place, (name, spec) in enumerate(studies.items()):
+    for place, (name, spec) in enumerate((studies | CROWDED).items()):
         first, again = (run_command(spec, 8, XDG_CACHE_HOME=str(SCRATCH / f"cache {place}"))[0] for _ in range(2))
         row(name, duration(again), duration(first), verdict(f"{MOST_COMPILING} s more", first - again < MOST_COMPILING))
