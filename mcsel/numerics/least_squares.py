@@ -8,6 +8,9 @@ import numpy as np
 from mcsel.core.arrays import NOTHING, Floats, Ints, across
 from mcsel.numerics.kernels import qr, subsets
 
+# Of a column's spread, what the arithmetic's rounding may leave of a regressor that others span, and of y.
+COLLINEAR, EXACT_FIT = 1e-10, 1e-13
+
 
 def rounding_floor(along: Floats, origin: Floats, n: int, constant: bool, relative: float) -> tuple[Floats, Floats]:
     """A column's squared length about its mean, and the length below which what is left of it is rounding.
@@ -37,7 +40,7 @@ class Factor:
     def floor(self) -> Floats:
         """A regressor with less than this outside the others is collinear with them."""
         origin = np.concatenate([np.zeros((len(self.y), int(self.constant))), self.x[..., 0]], axis=1)
-        return rounding_floor(self.r[:, : self.k, : self.k], origin, self.y.shape[1], self.constant, 1e-10)[1]
+        return rounding_floor(self.r[:, : self.k, : self.k], origin, self.y.shape[1], self.constant, COLLINEAR)[1]
 
     @cached_property
     def rank(self) -> Ints:
@@ -93,10 +96,14 @@ class Ols:
         return self.basis.shape[2] - self.basis.shape[1]
 
     def take(self, replications: Ints) -> "Ols":
-        basis, inverse, coefficients, residuals, rss = (
-            part[replications] for part in (self.basis, self.inverse, self.coefficients, self.residuals, self.rss)
+        return Ols(
+            self.basis[replications],
+            self.inverse[replications],
+            self.coefficients[replications],
+            self.residuals[replications],
+            self.rss[replications],
+            self.constant,
         )
-        return Ols(basis, inverse, coefficients, residuals, rss, self.constant)
 
     def moved(self, shift: Floats) -> Floats:
         """The coefficients, once the fit has moved by `shift` in the basis."""
@@ -119,9 +126,10 @@ def ols(x: Floats, y: Floats, constant: bool) -> Ols:
         inverse[:, 0] -= np.einsum("rj,rjk->rk", x[..., 0], inverse[:, 1:])
     coefficients = np.einsum("rij,rj->ri", inverse, z)
     coefficients[:, :constant] += y[:, :1]
-    exact = factor.r[:, k, k] <= rounding_floor(factor.r[:, : k + 1, k], y[:, 0], n, constant, 1e-13)[1]
-    residuals[exact] *= 0.0
-    return Ols(basis, inverse, coefficients, residuals, np.where(exact, 0.0, factor.r[:, k, k] ** 2) * usable, constant)
+    exact = factor.r[:, k, k] <= rounding_floor(factor.r[:, : k + 1, k], y[:, 0], n, constant, EXACT_FIT)[1]
+    residuals[exact] *= 0.0  # NaN stays NaN
+    rss = np.where(exact, 0.0, factor.r[:, k, k] ** 2) * usable
+    return Ols(basis, inverse, coefficients, residuals, rss, constant)
 
 
 def lags(y: Floats, count: int) -> Floats:

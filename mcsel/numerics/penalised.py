@@ -80,10 +80,10 @@ class Solutions:
 @np.errstate(over="ignore", invalid="ignore", divide="ignore")  # data beyond the range of floats fail as NaN
 def solve_path(x: Floats, y: Floats, method: Method, grid: Grid | Floats) -> Solutions:
     """The path of each replication, on a `Grid` or on its own row of λ."""
-    parts = [
-        _solve_part(x[part], y[part], method, grid if isinstance(grid, Grid) else grid[part])
-        for part in _parts(x, len(grid) if isinstance(grid, Grid) else grid.shape[1])
-    ]
+    if isinstance(grid, Grid):
+        parts = [_solve_part(x[part], y[part], method, grid) for part in _parts(x, len(grid))]
+    else:
+        parts = [_solve_part(x[part], y[part], method, grid[part]) for part in _parts(x, grid.shape[1])]
     if len(parts) == 1:
         return parts[0]
     return Solutions(**{name: _stacked([vars(part)[name] for part in parts]) for name in vars(parts[0])})
@@ -98,15 +98,15 @@ def held_out_errors(
     Scales and adaptive weights are each fold's own. The grid, and where it ends, are the `whole` sample's.
     """
     penalty = method.penalty
-    family = _code(penalty.likelihood), _SUREST if penalty.likelihood == BINOMIAL else inf
+    family, limit = _code(penalty.likelihood), _SUREST if penalty.likelihood == BINOMIAL else inf
     out = np.tile(whole.blank(), (len(folds), 1, 1))
     for part in _parts(x, whole.lambdas.shape[1]):
         grid = _padded_grid(whole.lambdas[part])
         sets = penalty.training_sets(x[part], y[part], order[part], folds, method.intercept)
         for errors, (start, stop), data in zip(out[:, part], folds, sets, strict=True):
             slopes = _relaxed(data, penalty.slopes(data, penalty.weights(data), grid / penalty.unit(data)), method)
-            held = order[part, start:stop]
-            deviances(x[part], y[part, None], held, data.about, slopes.terms, slopes.values, *family, errors[:, None])
+            held, terms, values = order[part, start:stop], slopes.terms, slopes.values
+            deviances(x[part], y[part, None], held, data.about, terms, values, family, limit, errors[:, None])
     return out[..., : whole.df.shape[1]]
 
 

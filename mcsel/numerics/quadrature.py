@@ -24,6 +24,7 @@ _TOLERANCE = 1e-7  # the share of an integral that may stay unresolved, or lie a
 _MAX_HALVINGS = 45
 _MAX_PANELS = 20_000
 _HUGE = 1e150
+_UNDEFINED = 1e-11  # the chance with which the function may fail
 
 
 @dataclass(frozen=True)
@@ -71,14 +72,16 @@ def resolve(quantile: Function, function: Function, power: int) -> Rule | None:
         return np.array([z, x, np.where(usable, weights, 0.0), np.where(usable, values, 0.0)])
 
     def integrals(found: Floats) -> Floats:
+        """Over each panel, of the function less its `centre`, and of that to the `power`."""
         _, _, weights, values = found
         return np.array([np.sum(weights * (values - centre) ** k, axis=1) for k in (1, power)])
 
     width = 2 * _REACH / _PANELS
     starts = np.arange(_PANELS) * width - _REACH + _OFFSET
     whole, kept = panels(starts, width), []
-    centre = whole[3, _PANELS // 2, 0]
-    sizes = np.array([[np.sum(whole[2] * abs(whole[3] - centre) ** k)] for k in (1, power)])
+    _, _, weights, values = whole
+    centre = values[_PANELS // 2, 0]
+    sizes = np.array([[np.sum(weights * abs(values - centre) ** k)] for k in (1, power)])  # of the two integrals
     rounding = 1e-15 * abs(centre) * np.array([[1.0], [power * sizes[0, 0] ** (power - 1)]])
     for halvings in range(1, _MAX_HALVINGS + 1):
         width /= 2
@@ -94,9 +97,10 @@ def resolve(quantile: Function, function: Function, power: int) -> Rule | None:
             break
         starts = np.concatenate([starts[rough], starts[rough] + width])
         whole = np.concatenate([left[:, rough], right[:, rough]], axis=1)
-    found = np.concatenate(kept, axis=1).reshape(4, -1)
-    rule = Rule(*found[:, found[2] > 0])
-    defined = abs(rule.weights.sum() - 1) < 1e-11
+    z, x, weights, values = np.concatenate(kept, axis=1).reshape(4, -1)
+    usable = weights > 0
+    rule = Rule(z[usable], x[usable], weights[usable], values[usable])
+    defined = abs(rule.weights.sum() - 1) < _UNDEFINED
     return rule if defined and rule.converges(rule.weights * abs(rule.values) ** power) else None
 
 

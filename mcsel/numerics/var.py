@@ -10,7 +10,7 @@ from mcsel.core.arrays import Floats, Ints, across, one_of_each_row
 from mcsel.core.vector_process import VectorProcess
 from mcsel.numerics.kernels import var
 from mcsel.numerics.kernels.lanes import WIDTH, arena
-from mcsel.numerics.least_squares import factorise, rounding_floor
+from mcsel.numerics.least_squares import COLLINEAR, factorise, rounding_floor
 
 _MOST_INFLATION = 1e6  # the normal equations then keep about nine digits
 _MOST_VALUES = 2**22  # of lagged series, at a time
@@ -62,7 +62,7 @@ def _by_reflections(y: Floats, origin: Floats, order: int, constant: bool) -> tu
     columns = np.hstack([ones, at_lags(y - origin[..., None], [*range(1, order + 1), 0], order)])
     factor = np.ascontiguousarray(factorise(columns[:, :-1], columns[:, -1], False).r)
     origins = np.hstack([ones[..., 0] - 1, np.tile(origin, order + 1)])
-    return factor, rounding_floor(factor, origins, n - order, constant, 1e-10)[1]
+    return factor, rounding_floor(factor, origins, n - order, constant, COLLINEAR)[1]
 
 
 def fit_var(y: Floats, order: int, constant: bool) -> VarFits:

@@ -33,6 +33,8 @@ from mcsel.numerics.kernels.vectors import total as total_of
 Sums = tuple[Lanes, Lanes, Lanes]
 
 LONG = 1024  # observations, from which eight data sets no longer fit in the cache, so one is spread over the lanes
+_SPANNED = 1e-26  # a polynomial with less of its sum of squares outside the earlier ones adds nothing
+_PIECE = 1024  # values that stay in the cache over all the powers
 
 
 @inner
@@ -170,7 +172,7 @@ def arnoldi(x: In2, y: In2, mean: In2, z: Out3, recurrence: Out3, loo: Out2, ran
                 for j in range(degree):
                     subtract(q, dot(q, polynomials[j], n), polynomials[j], n)
             after = dot(q, q, n)
-            scale = where(after > 1e-26 * before, 1.0 / sqrt(after), math.nan)
+            scale = where(after > _SPANNED * before, 1.0 / sqrt(after), math.nan)
             found += where(scale > 0.0, 1.0, 0.0)
             scatter(recurrence, (r, degree, 1), 1.0 / scale)
             for t in range(n):
@@ -309,8 +311,8 @@ def held_out(recurrence: In3, x: In2, y: In2, order: Index2, edges: Index, room:
 
 @scalar_kernel
 def horner(coefficients: Flat, x: Flat, out: Flat) -> None:
-    for start in range(0, len(x), 1024):  # pieces that stay in the cache over all the powers
-        piece, value = x[start : start + 1024], out[start : start + 1024]
+    for start in range(0, len(x), _PIECE):
+        piece, value = x[start : start + _PIECE], out[start : start + _PIECE]
         for t in range(len(piece)):
             value[t] = 0.0
         for coefficient in coefficients[::-1]:

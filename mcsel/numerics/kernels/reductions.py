@@ -6,22 +6,23 @@ from mcsel.numerics.kernels.compile import In2, Index, Out1, Out2, inner, kernel
 from mcsel.numerics.kernels.lanes import WIDTH, Block, Lanes, gather, scatter, splat, where, zeros
 
 LEAF = 8  # replications: the smallest batch
-_DEEPEST = 32
+_DEEPEST = 32  # of the tree of leaves
+_TIE = 1e-12  # of a score
 
 
 @kernel
 def first_minimum(scores: In2, order: Index, slack: float, out: Out1) -> None:
     """The first model in `order` with the lowest score, or -1 if all are NaN.
 
-    A later model must win by more than rounding: by `slack`, plus 1e-12 of its score.
+    A later model must win by more than rounding: by `slack`, plus `_TIE` of its score.
     """
     for r in range(0, len(scores), WIDTH):
         best, winner = splat(math.inf), splat(-1.0)
         for model in order:
             score = gather(scores, (r, model))
-            better = (score * where(score > 0.0, 1.0 + 1e-12, 1.0 - 1e-12) + slack < best) | (
-                (winner < 0.0) & (score == score)
-            )
+            handicapped = score * where(score > 0.0, 1.0 + _TIE, 1.0 - _TIE) + slack
+            first_number = (winner < 0.0) & (score == score)
+            better = (handicapped < best) | first_number
             best, winner = where(better, score, best), where(better, model, winner)
         scatter(out, (r,), winner)
 
