@@ -16,8 +16,8 @@ from mcsel.numerics.streams.numpy_stream import NumpyStream
 from mcsel.processes.process import Process
 from mcsel.processes.risk import ByLoss, ByMoments, ByQuadrature, ByTestSample, Risk, Undefined
 
-_TEST_ROWS = 500  # at least, unless that takes more data sets than
-_MOST_TEST_DRAWS = 10
+_TEST_ROWS = 500  # that a test sample aims at
+_MOST_TEST_DRAWS = 10  # data sets of n rows, of which it is made
 _MOST_KEPT = 2**24  # numbers of a test sample; a larger one is drawn again for each fit, a part at a time
 
 
