@@ -58,7 +58,7 @@ class Structures:
         return columns_of(self.mean_terms)
 
     def terms_of(self, i: int) -> Terms:
-        return tuple(self.terms[j] for j in np.flatnonzero(self.included[i]).tolist())
+        return tuple([self.terms[j] for j in self.included[i].nonzero()[0].tolist()])
 
     def contains(self, marked: Bools) -> Bools:
         """The models that have all the marked terms, and no other difference."""

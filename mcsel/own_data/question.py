@@ -50,8 +50,11 @@ def _search_fields(model: str | None, options: dict[str, Any], mean: bool) -> di
     return {"kind": model, **_RANGES.get(model, {}), **given}
 
 
+@cache
 def _options_of(model: str) -> set[str]:
-    return set(arima.OPTIONS if model == "arima" else SEARCHES[model].model_fields)
+    """`mean` stands for a regression's `intercept` too."""
+    fields = set(arima.OPTIONS if model == "arima" else SEARCHES[model].model_fields)
+    return fields | {"mean"} if "intercept" in fields else fields
 
 
 def _search(fields: dict[str, Any], data: Data, period: int | None) -> Search:

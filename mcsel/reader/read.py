@@ -16,16 +16,19 @@ from mcsel.reader.table import Choices, Table
 from mcsel.reader.text_file import read_text
 
 
+def _array(column: pd.Series | pd.Index) -> Any:
+    """pandas' own arrays keep categories, periods and time zones, but only slow the plain numbers down."""
+    return column.values if column.dtype.kind in "fiub" else column.array
+
+
 def from_frame(frame: pd.DataFrame, source: str, choices: Choices) -> Table:
     """The levels of an index are further columns."""
-    labelled = list(frame.items())
-    names, columns = [str(name) for name, _ in labelled], [column for _, column in labelled]
+    names = [str(name) for name in frame.columns.tolist()]
+    arrays = [_array(column) for _, column in frame.items()]
     for level, name in enumerate(frame.index.names):
         if str(name or "index") not in names and not frame.index.equals(pd.RangeIndex(len(frame))):
-            columns.append(frame.index.get_level_values(level))
+            arrays.append(_array(frame.index.get_level_values(level)))
             names.append(str(name or "index"))
-    # pandas' own arrays keep categories, periods and time zones, but only slow the plain numbers down.
-    arrays = [column.values if column.dtype.kind in "fiub" else column.array for column in columns]
     return Table(source, names, arrays, np.ones(len(frame), bool), np.arange(1, len(frame) + 1), choices)
 
 
