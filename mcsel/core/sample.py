@@ -8,6 +8,18 @@ import numpy as np
 from mcsel.core.arrays import Floats, Ints
 from mcsel.core.terms import Terms, regressor_terms
 
+_WORTH_A_CALL = 150  # numbers of one replication
+
+
+def _gathered(values: Floats, rows: Ints) -> Floats:
+    """Each replication's own rows. For all but tiny data, a call for each is several times quicker than one for all."""
+    if values[0].size < _WORTH_A_CALL:
+        return np.take_along_axis(values, rows if values.ndim == 2 else rows[:, None], -1)
+    out = np.empty((*values.shape[:-1], rows.shape[1]))
+    for own, own_rows, own_out in zip(values, rows, out, strict=True):
+        own.take(own_rows, -1, own_out, "clip")  # its default mode would go through a copy
+    return out
+
 
 @dataclass(frozen=True)
 class Sample:
@@ -48,8 +60,7 @@ class Sample:
         """Some observations: a slice of them, or for each replication its own list."""
         if isinstance(rows, slice):
             return Sample(self.y[..., rows], self.x[..., rows], fixed=self.fixed)
-        y_rows = rows if self.y.ndim == 2 else rows[:, None]
-        return Sample(np.take_along_axis(self.y, y_rows, -1), np.take_along_axis(self.x, rows[:, None], -1))
+        return Sample(_gathered(self.y, rows), _gathered(self.x, rows))
 
     def design(self, terms: Terms) -> Floats:
         """(replications, terms, n), for terms that aren't lags."""

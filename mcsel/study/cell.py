@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from mcsel.config.fingerprint import digest
+from mcsel.core.arrays import power_of_two_within
 from mcsel.criteria.criterion import Criterion
 from mcsel.measures.measure import Measure
 from mcsel.measures.setting import Setting
@@ -40,10 +41,6 @@ def plain(value: Any) -> Any:
 
 def title(columns: dict[str, Any]) -> str:
     return ", ".join(f"{name} = {value}" for name, value in columns.items())
-
-
-def power_of_two_within(number: int) -> int:
-    return 1 << (number.bit_length() - 1)
 
 
 @dataclass(frozen=True, eq=False)
