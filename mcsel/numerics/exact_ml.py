@@ -11,7 +11,7 @@ from mcsel.core.arrays import Bools, Floats, Ints
 from mcsel.numerics.arma_starts import Starts, for_an_ill_fit, padded
 from mcsel.numerics.autoregression import arma_coefficients, polynomials
 from mcsel.numerics.kernels import arma_fit, arma_information, arma_search, filters
-from mcsel.numerics.kernels.arma_likelihood import room
+from mcsel.numerics.kernels.arma_workspace import room
 from mcsel.numerics.least_squares import Ols
 
 MAX_ORDER = 24

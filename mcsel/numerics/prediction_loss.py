@@ -7,7 +7,7 @@ from mcsel.core.linear_process import LinearProcess
 from mcsel.core.truth import Truth
 from mcsel.numerics import exact_ml
 from mcsel.numerics.kernels.arma_fit import filter_error, prediction_error
-from mcsel.numerics.kernels.arma_likelihood import room
+from mcsel.numerics.kernels.arma_workspace import room
 
 
 def ar_loss(polynomial: Floats, bias: Floats, process: LinearProcess) -> Floats:

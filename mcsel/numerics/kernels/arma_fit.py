@@ -1,11 +1,13 @@
 """What is read off an ARMA model at given parameters."""
 
 from mcsel.numerics.kernels.arma_gradient import gradient
-from mcsel.numerics.kernels.arma_likelihood import ADJOINT, AR, DATA, SOLUTION, adjoint, evaluate, longest, workspace
+from mcsel.numerics.kernels.arma_likelihood import evaluate
+from mcsel.numerics.kernels.arma_workspace import ADJOINT, AR, DATA, SOLUTION, longest, workspace
 from mcsel.numerics.kernels.compile import Flat, In2, In3, Index, Out1, Out2, Out3, inner, kernel
 from mcsel.numerics.kernels.filters import apply, load_polynomial, margin
 from mcsel.numerics.kernels.lanes import WIDTH, Block, Lanes, gather, scatter, splat, zeros
 from mcsel.numerics.kernels.linalg import dot, invert
+from mcsel.numerics.kernels.sparse_lags import keep_loops_rolled
 
 
 @kernel
@@ -22,6 +24,7 @@ def describe(
 ) -> None:
     """-loglik less its constant, the GLS coefficients and their covariance over sigma^2, the gradient,
     and the last residuals, newest first."""
+    keep_loops_rolled()
     size, k, n = pacf.shape[1], data.shape[1] - 1, data.shape[2]
     w, point, steepness = workspace(n, orders, k + 1, False, room), zeros((size,)), zeros((size,))
     for r in range(0, len(data), WIDTH):
@@ -30,8 +33,8 @@ def describe(
                 w.series[DATA + j, t] = gather(data, (r, j, t))
         for i in range(size):
             point[i] = gather(pacf, (r, i))
-        found, squares, life = evaluate(point, w)
-        gradient(point, squares, life, w, steepness)
+        found, squares, reach = evaluate(point, w)
+        gradient(point, squares, reach, w, steepness)
         invert(w.normal, w.r, w.r + k, w.inverse)
         scatter(value, (r,), found)
         for i in range(size):
@@ -87,6 +90,7 @@ def prediction_error(
     That process has lag polynomials `ar` and `ma` (one row each) and presample covariance root root'.
     The filter is the last row of the fit's inverse covariance, which is `evaluate` on a unit vector.
     """
+    keep_loops_rolled()
     size = pacf.shape[1]
     w = workspace(n + 1, orders, 1, False, room)
     w.series[DATA, n] = 1.0
@@ -98,7 +102,6 @@ def prediction_error(
         for i in range(size):
             point[i] = gather(pacf, (r, i))
         scale = 1.0 / evaluate(point, w)[1]
-        adjoint(w)
         total, order = splat(0.0), longest(w, AR)
         for t in range(n + 1):
             weight = splat(0.0)

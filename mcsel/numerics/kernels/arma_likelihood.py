@@ -15,69 +15,50 @@ l = W's last row and u = c - |pi|^2/2 (theta1, theta2, ...),
 """
 
 import math
-from typing import NamedTuple
 
-from mcsel.numerics.kernels.compile import Flat, Index, allocating, inner
-from mcsel.numerics.kernels.filters import lagged_sums, margin, step_up
-from mcsel.numerics.kernels.lanes import WIDTH, Block, Lanes, arena, log, over, some, splat, where, zeros
-from mcsel.numerics.kernels.linalg import back_substitute, cholesky, dot, subtract
-from mcsel.numerics.kernels.plain_arrays import Places, Table, integers
-from mcsel.numerics.kernels.sparse_lags import add_four, add_hankel, clear, divide, multiply
+from mcsel.numerics.kernels.arma_workspace import (
+    ACROSS,
+    ADJOINT,
+    AR,
+    BY_AR,
+    BY_MA,
+    DATA,
+    LAST,
+    MA,
+    REFLECTIONS,
+    SEASONAL,
+    SOLUTION,
+    TAIL,
+    WHITENED,
+    WITH_ERRORS,
+    WITH_RESIDUALS,
+    Work,
+    longest,
+)
+from mcsel.numerics.kernels.compile import inner
+from mcsel.numerics.kernels.filters import margin, step_up
+from mcsel.numerics.kernels.lanes import Block, Lanes, log, some, splat, where
+from mcsel.numerics.kernels.linalg import back_substitute, cholesky
+from mcsel.numerics.kernels.sparse_lags import (
+    COUNT,
+    HEAD,
+    RUN,
+    add_hankel,
+    clear,
+    divide,
+    plus_lags,
+    plus_listed_lags,
+    plus_multiple,
+    plus_products,
+    put,
+    run_at,
+    sum_at_lags,
+    sum_at_listed_leads,
+)
 
-# Rows of Work.series: a and theta, room, and from DATA on the columns [regressors, y], then those filtered, then pi.
-AR, MA, ERRORS, ADJOINT, DATA = range(5)
-# Rows of Work.vectors. The first two are -H(theta) v and H(a) v, and WHITENED is a(B) v.
-BY_MA, BY_AR, WHITENED, SOLUTION, SUMS, TAIL, LAST, ACROSS, REFLECTIONS, SPARE = range(10)
-SEASONAL = 2  # added to AR or MA, it numbers their seasonal factor
-_VECTORS = SPARE + 10  # the spare ones are the gradient's
 _FACTORS = 16  # of a determinant, whose product can't underflow
 _DEAD = 1e-11  # pi is cut off once its latest values are this small
-
-
-class Work(NamedTuple):
-    """The data and the space for one model's evaluations. The factors are AR, MA, seasonal AR and seasonal MA."""
-
-    n: int
-    r: int
-    columns: int
-    constant: bool  # whether the first column is, so that only its first value is held
-    period: int
-    orders: Places  # of the factors
-    lags: Table  # those of a and of theta, as `sparse_lags` takes them
-    series: Block
-    vectors: Block
-    stages: Block  # of Levinson's recursion, for each factor
-    normal: Block
-    inverse: Block
-
-
-def room(n: int, longest_lag: int, columns: int) -> Flat:
-    """What `workspace` needs for its series. An odd length spreads them over the cache's sets."""
-    return arena((DATA + 2 * columns + 1) * ((n + margin(longest_lag)) | 1))
-
-
-@allocating
-def workspace(n: int, orders: Index, columns: int, constant: bool, space: Flat) -> Work:
-    """`orders` holds those of the four factors, and then the period."""
-    period, own, most = orders[4], integers((4,)), 0
-    for factor in range(4):
-        own[factor], most = orders[factor], max(most, orders[factor])
-    r = max(own[0] + period * own[2], own[1] + period * own[3])
-    lags = integers((2, r + 1))
-    for side in range(2):
-        for lag in range(1, r + 1):
-            if lag - period * min(lag // period, own[SEASONAL + side]) <= own[side]:
-                lags[side, 0] += 1
-                lags[side, lags[side, 0]] = lag
-    count, size = DATA + 2 * columns + 1, (r + columns) | 1
-    series, vectors = over(space, (count, len(space) // WIDTH // count)), zeros((_VECTORS, 2 * r + columns + 4))
-    stages, normal, inverse = zeros((4, most + 1, most + 1)), zeros((size, size)), zeros((size, size))
-    return Work(n, r, columns, constant, period, own, lags, series, vectors, stages, normal, inverse)
-
-
-@inner
-def longest(w: Work, side: int) -> int:
-    return w.orders[side] + w.period * w.orders[SEASONAL + side]
+_LOOK_EVERY = 12  # times, beyond the longest lag, between two looks at whether it has
 
 
 @inner
@@ -96,57 +77,94 @@ def _polynomials(pacf: Block, w: Work) -> None:
 
 
 @inner
-def _response(w: Work) -> int:
-    """pi, each lane set to zero once it has died away. Returns the longest life; a margin of zeros follows."""
-    out, lags = w.series[DATA + 2 * w.columns], w.lags[MA]
-    life, alive, memory = 0, True, longest(w, MA)
-    while life < w.n and alive:
-        count = min(max(w.r + 1, 16 if memory else 0), w.n - life)
-        divide(w.series[AR], w.series[MA], lags, out, life, count, 1)
-        life += count
-        size = splat(0.0)
-        for t in range(life - memory, life):
-            size += abs(out[t])
-        for t in range(life - memory, life):
-            out[t] = where(size > _DEAD, out[t], 0.0)
-        alive = some(size > _DEAD)
-    clear(out, life, min(life + margin(w.r), w.n))
-    return life
+def _lives_on(pi: Block, end: int, memory: int) -> bool:
+    """Whether pi does in some lane. In the others its latest values are set to zero, and so all later ones are."""
+    size = splat(0.0)
+    for t in range(end - memory, end):
+        size += abs(pi[t])
+    for t in range(end - memory, end):
+        pi[t] = where(size > _DEAD, pi[t], 0.0)
+    return some(size > _DEAD)
 
 
 @inner
-def _normal_equations(life: int, w: Work) -> None:
-    """M, bordered by the regressors, and the column for y. SUMS is left with pi's own lagged sums."""
-    r, columns, normal, a, theta = w.r, w.columns, w.normal, w.series[AR], w.series[MA]
-    pi, sums, across = w.series[DATA + 2 * columns], w.vectors[SUMS], w.vectors[ACROSS]
+def _add_up(level: Lanes, weight: Lanes, x: Block, out: Block, t: int) -> Lanes:
+    """Continue the cumulative sum of `weight` times x, which has come to `level`, over the run at t."""
+    for s in range(RUN):
+        level += weight * x[t + s]
+        out[t + s] = level
+    return level
+
+
+@inner
+def _sums_by_parts(constant: Lanes, level: Lanes, own: Block, tail: Block, count: int, out: Block) -> None:
+    """The sums of the filtered constant with the lags of pi, from pi's `own`: it adds pi up, and ends at `level`."""
+    out[0] = 0.5 * (level * level / constant + constant * own[0])
+    for lag in range(1, count):
+        out[lag] = out[lag - 1] + constant * own[lag] - level * tail[lag - 1]
+
+
+@inner
+def _filter(w: Work) -> int:
+    """pi, the filtered columns, their cross products and their sums with pi. Returns the time that pi's lags reach.
+
+    The recursions go a run ahead of the sums, which so never wait for them.
+    """
+    n, r, columns, memory, first_varying = w.n, w.r, w.columns, longest(w, MA), int(w.constant)
+    a, theta, pi, filtered = w.series[AR], w.series[MA], w.series[DATA + 2 * columns], DATA + columns
     for j in range(columns + 1):
-        column = w.series[DATA + columns + j]
-        if j == 0 and w.constant:
-            level, total = w.series[DATA, 0], splat(0.0)
-            for t in range(life):
-                total += pi[t]
-                column[t] = level * total
-            for t in range(life, w.n):
-                column[t] = level * total
-        elif j < columns:
-            multiply(w.series[DATA + j], a, w.lags[AR], column, w.n)
-            source = column if w.lags[AR, 0] else w.series[DATA + j]
-            divide(source, theta, w.lags[MA], column, 0, w.n, 1)
-        lagged_sums(column, pi, 0, min(w.n, life + r), 0, longest(w, MA), sums)
+        clear(w.sums[j], 0, r + 1)
+    for i in range(columns - 1):
+        clear(w.normal[r + i], r, r + columns)
+    life, reach, next_look, level = n, n, r + _LOOK_EVERY, splat(0.0)
+    t = -(-n % RUN) - RUN  # so that the last run ends with the series
+    while t < n:
+        ahead = t + RUN
+        if ahead < life:
+            divide(run_at(a, ahead), theta, w.lags[MA], pi, ahead, 1)
+            if ahead >= next_look:
+                next_look += r + _LOOK_EVERY
+                if not _lives_on(pi, ahead + RUN, memory):
+                    life, reach = ahead + RUN, min(ahead + RUN + r, n)
+                    clear(pi, life, min(life + margin(r), n))
+        for j in range(first_varying, columns if ahead < n else 0):
+            column = w.series[DATA + j]
+            run = plus_listed_lags(run_at(column, ahead), 1.0, a, 1, w.lags[AR], column, ahead, 1)
+            divide(run, theta, w.lags[MA], w.series[filtered + j], ahead, 1)
+        if w.constant and t < life:
+            level = _add_up(level, w.series[DATA, 0], pi, w.series[filtered], t)
+        elif w.constant:
+            put((level, level, level, level), w.series[filtered], t)
+        for j in range(first_varying, columns + 1 if t < reach else 0):
+            sum_at_lags(w.sums[j], 0, memory, run_at(w.series[filtered + j], t), pi, t, 1)
+        for i in range(columns - 1):
+            run = run_at(w.series[filtered + i], t)
+            for j in range(i, columns):
+                w.normal[r + i, r + j] = plus_products(w.normal[r + i, r + j], run, w.series[filtered + j], t)
+        t = ahead
+    for s in range(r):
+        w.vectors[TAIL, s] = pi[n - 1 - s] if n - 1 - s < life else splat(0.0)
+    if w.constant:
+        _sums_by_parts(w.series[DATA, 0], level, w.sums[columns], w.vectors[TAIL], memory, w.sums[0])
+    return reach
+
+
+@inner
+def _normal_equations(w: Work) -> None:
+    """M, bordered by the regressors, and the column for y."""
+    r, columns, normal, a, theta = w.r, w.columns, w.normal, w.series[AR], w.series[MA]
+    across, last = w.vectors[ACROSS], w.vectors[LAST]
+    for j in range(columns + 1):
         clear(across, 0, r)
-        add_hankel(1.0, theta, w.lags[MA], sums, across)
-        add_hankel(-1.0, a, w.lags[AR], column, across)
+        add_hankel(1.0, theta, w.lags[MA], w.sums[j], across)
+        add_hankel(-1.0, a, w.lags[AR], w.series[DATA + columns + j], across)
         if j < columns:
             for s in range(r):
                 normal[s, r + j] = across[s]
-            for i in range(min(j + 1, columns - 1)):
-                normal[r + i, r + j] = dot(w.series[DATA + columns + i], column, w.n)
-    tail, last = w.vectors[TAIL], w.vectors[LAST]
     for s in range(r):
-        tail[s] = pi[w.n - 1 - s] if w.n - 1 - s < life else splat(0.0)
         last[s] = -a[w.n + s] if w.n + s <= r else splat(0.0)
-        across[s] -= 0.5 * sums[0] * theta[s + 1]
-    add_hankel(1.0, theta, w.lags[MA], tail, last)
+        across[s] -= 0.5 * w.sums[columns, 0] * theta[s + 1]
+    add_hankel(1.0, theta, w.lags[MA], w.vectors[TAIL], last)
     for s in range(r - 1, -1, -1):
         a_s, last_s, theta_s, u_s = a[r - 1 - s], last[s + 1], theta[s + 1], across[s]
         for t in range(s, r):
@@ -155,29 +173,58 @@ def _normal_equations(life: int, w: Work) -> None:
 
 
 @inner
-def _squares(life: int, w: Work) -> Lanes:
-    """S, with the residuals left in the last filtered column."""
-    r, k, a, v = w.r, w.columns - 1, w.series[AR], w.vectors[SOLUTION]
-    residuals, pi = w.series[DATA + w.columns + k], w.series[DATA + 2 * w.columns]
+def _presample(w: Work) -> Lanes:
+    """v'Pv. It also adds H(a) v to the filtered y."""
+    r, a, v, filtered = w.r, w.series[AR], w.vectors[SOLUTION], w.series[DATA + 2 * w.columns - 1]
     by_ma, by_ar, whitened = w.vectors[BY_MA], w.vectors[BY_AR], w.vectors[WHITENED]
     for s in range(r):
         by_ma[s], by_ar[s], whitened[s] = splat(0.0), splat(0.0), v[s]
     add_hankel(-1.0, w.series[MA], w.lags[MA], v, by_ma)
     add_hankel(1.0, a, w.lags[AR], v, by_ar)
-    for i in range(w.lags[AR, 0]):
-        lag = w.lags[AR, i + 1]
+    for i in range(w.lags[AR, COUNT]):
+        lag = w.lags[AR, HEAD + i]
         for s in range(lag, r):
             whitened[s] += a[lag] * v[s - lag]
-    for j in range(k):
-        subtract(residuals, v[r + j], w.series[DATA + w.columns + j], w.n)
-    for lag in range(0, longest(w, MA), 4):
-        add_four(residuals, by_ma, lag, pi, lag, residuals, min(w.n, life + r))
-    before = splat(0.0)
+    squares = splat(0.0)
     for s in range(r):
-        before += (whitened[s] - by_ar[s]) * (whitened[s] + by_ar[s])  # v'Pv
+        squares += (whitened[s] - by_ar[s]) * (whitened[s] + by_ar[s])
         if s < w.n:
-            residuals[s] += by_ar[s]
-    return before + dot(residuals, residuals, w.n)
+            filtered[s] += by_ar[s]
+    return squares
+
+
+@inner
+def _residuals(reach: int, w: Work) -> Lanes:
+    """|e|^2, with e left in place of the filtered y.
+
+    The same pass filters e backwards by 1 / theta, into ADJOINT, and a run later sums that with the lags of z
+    and of e, for the gradient.
+    """
+    k, memory = w.columns - 1, longest(w, MA)
+    residuals, pi, adjoint = w.series[DATA + w.columns + k], w.series[DATA + 2 * w.columns], w.series[ADJOINT]
+    solution, with_errors, with_residuals = w.vectors[SOLUTION], w.vectors[WITH_ERRORS], w.vectors[WITH_RESIDUALS]
+    clear(with_errors, 0, w.r + 1)
+    clear(with_residuals, 0, w.r + 1)
+    t = w.n
+    while t > -RUN:
+        ahead = t - RUN
+        if t > 0:
+            run = run_at(residuals, ahead)
+            for j in range(k):
+                run = plus_multiple(run, -solution[w.r + j], w.series[DATA + w.columns + j], ahead)
+            if ahead < reach:
+                run = plus_lags(run, 1.0, w.vectors[BY_MA], 0, memory, pi, ahead, 1)
+            put(run, residuals, ahead)
+            divide(run, w.series[MA], w.lags[MA], adjoint, ahead, -1)
+        run = run_at(residuals, t)
+        with_residuals[0] = plus_products(with_residuals[0], run, residuals, t)
+        sum_at_listed_leads(with_residuals, w.lags[MA], run, adjoint, t)
+        run = run_at(w.series[DATA + k], t)
+        for j in range(k):
+            run = plus_multiple(run, -solution[w.r + j], w.series[DATA + j], t)
+        sum_at_listed_leads(with_errors, w.lags[AR], run, adjoint, t)
+        t = ahead
+    return with_residuals[0]
 
 
 @inner
@@ -211,21 +258,16 @@ def _log_ratio(pacf: Block, w: Work) -> Lanes:
 
 @inner
 def evaluate(pacf: Block, w: Work) -> tuple[Lanes, Lanes, int]:
-    """-loglik less its constant, S, and the life of pi. `pacf` holds each factor's in turn.
+    """-loglik less its constant, S, and the reach of pi. `pacf` holds each factor's in turn.
 
     Afterwards the last filtered column holds the residuals, and SOLUTION holds v and beta.
     """
     size = w.r + w.columns - 1
     _polynomials(pacf, w)
-    life = _response(w)
-    _normal_equations(life, w)
+    reach = _filter(w)
+    _normal_equations(w)
     cholesky(w.normal, size, size + 1)
     back_substitute(w.normal, size, size, w.vectors[SOLUTION])
-    squares = _squares(life, w)
-    return 0.5 * (w.n * log(squares) - _log_ratio(pacf, w)), squares, life
-
-
-@inner
-def adjoint(w: Work) -> None:
-    """Filter the residuals backwards by 1/theta(B), into ADJOINT."""
-    divide(w.series[DATA + 2 * w.columns - 1], w.series[MA], w.lags[MA], w.series[ADJOINT], w.n - 1, w.n, -1)
+    squares = _presample(w)
+    squares += _residuals(reach, w)
+    return 0.5 * (w.n * log(squares) - _log_ratio(pacf, w)), squares, reach

@@ -2,11 +2,13 @@
 
 from mcsel.numerics.kernels.arma_gradient import gradient
 from mcsel.numerics.kernels.arma_information import stretch, x_of
-from mcsel.numerics.kernels.arma_likelihood import DATA, SOLUTION, evaluate, workspace
+from mcsel.numerics.kernels.arma_likelihood import evaluate
+from mcsel.numerics.kernels.arma_workspace import SOLUTION, load_lane, workspace
 from mcsel.numerics.kernels.compile import Flat, In2, In3, Index, Out1, Out2, inner, kernel
 from mcsel.numerics.kernels.lanes import WIDTH, Block, Mask, lane, only, splat, where, zeros
 from mcsel.numerics.kernels.linalg import dot
 from mcsel.numerics.kernels.plain_arrays import integers
+from mcsel.numerics.kernels.sparse_lags import keep_loops_rolled
 
 _LONGEST_STEP = 0.25
 
@@ -45,21 +47,22 @@ def climb(
     A row of `ends` gets the partial autocorrelations, the value, S and beta. `evaluations` is negative where the
     search ran out of them before the next step promised less than `tolerance`.
     """
+    keep_loops_rolled()
     size, columns, n, outputs = start.shape[1], data.shape[1], data.shape[2], ends.shape[1]
     w, vectors, inverse = workspace(n, orders, columns, constant, room), zeros((9, outputs)), zeros((size, size))
     x, trial, slope, new_slope, step = vectors[0], vectors[1], vectors[2], vectors[3], vectors[4]
     change, scratch, found, best = vectors[5], vectors[6], vectors[7], vectors[8]
     used = splat(0.0)
     jobs, following, limit = integers((WIDTH,)), 0, 200 + 100 * size  # a lane's job counts from 1, and 0 is none
+    held = integers((WIDTH,))  # each lane's data set, likewise
     while True:
         busy = False
         for i in range(WIDTH):
             if not jobs[i] and following < len(start):
                 row, here = following // (len(start) // len(data)), only(i)
-                for j in range(columns):
-                    first = (DATA + j) * w.series.shape[1] * WIDTH + i
-                    for t in range(1 if j == 0 and constant else n):  # into one lane, far sooner than into all
-                        room[first + t * WIDTH] = data[row, j, t]
+                if held[i] != row + 1:
+                    load_lane(data, row, i, room, w)
+                    held[i] = row + 1
                 for j in range(size):
                     trial[j] = where(here, x_of(splat(start[following, j])), trial[j])
                     for k in range(size):
@@ -71,8 +74,8 @@ def climb(
             return
         for i in range(size):
             found[i] = 2.0 * trial[i] / (1.0 + trial[i] * trial[i])
-        value, squares, life = evaluate(found, w)
-        gradient(found, squares, life, w, new_slope)
+        value, squares, reach = evaluate(found, w)
+        gradient(found, squares, reach, w, new_slope)
         for i in range(size):
             new_slope[i] *= stretch(trial[i])
             value += 0.0 * new_slope[i]  # a point without a gradient is no use
