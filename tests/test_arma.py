@@ -61,7 +61,7 @@ def ours(y, ar_pacf, ma_pacf):
 PACF = st.lists(st.floats(-0.7, 0.7), max_size=7)
 
 
-@given(PACF, PACF, st.sampled_from([4, 17, 33]))
+@given(PACF, PACF, st.sampled_from([4, 17, 22, 35]))
 def test_likelihood_and_gradient_at_any_orders(ar, ma, n):
     y = np.random.default_rng(n).normal(size=n)
     point = ours(y, ar, ma)
@@ -131,6 +131,22 @@ def test_a_fit_doesnt_depend_on_its_neighbours_in_the_batch():
     cell = first_cell(POLY, n=200, dgp={"kind": "arma", "ar": 0.3}, candidates=GRID)
     together = path_of(simulate(cell, 0, 40)).loglik
     np.testing.assert_array_equal(np.vstack([path_of(simulate(cell, r, r + 1)).loglik for r in range(40)]), together)
+
+
+@pytest.mark.parametrize("n", [40, 41, 42, 43])
+def test_a_failed_series_leaves_nothing_behind_in_its_lane(n):
+    rng = np.random.default_rng(n)
+    y, x = rng.normal(size=(48, n)), rng.normal(size=(48, 1, n))
+    spoilt_y, spoilt_x = y.copy(), x.copy()
+    spoilt_y[:8], spoilt_x[16:24] = np.nan, 1.0
+    kept = np.r_[8:16, 24:48]
+    with np.errstate(all="ignore"):
+        grids = [Grid(ols(*data, True), range(2), range(2), range(2), range(2), period=3)
+                 for data in ((spoilt_x, spoilt_y), (x[kept], y[kept]))]  # fmt: skip
+        for factors in product(range(2), repeat=4):
+            among_failures, alone = (grid.fit(*factors).loglik for grid in grids)
+            assert np.isfinite(alone).all() and np.isnan(np.delete(among_failures, kept)).all()
+            np.testing.assert_array_equal(among_failures[kept], alone)
 
 
 def test_more_starts_find_higher_peaks():
