@@ -48,11 +48,12 @@ EVERY_GLM_METHOD = {
     "selectors": EVERY_LINEAR_METHOD["selectors"] | {"ridge": {"candidates": {"kind": "ridge"}, "criterion": "aic"}},
     "estimators": ["ml"],
 }
-# With this many regressors, all subsets are searched by branch and bound.
+# With 24 regressors, all subsets are searched by branch and bound. They are too many to average over.
+BEYOND_8 = [f"x{j}" for j in range(9, 25)]
 LINEAR_AND_SERIES = EVERY_LINEAR_METHOD | {
-    "dgp": EVERY_LINEAR_METHOD["dgp"] | {"regressors": 20},
+    "dgp": EVERY_LINEAR_METHOD["dgp"] | {"regressors": 24},
     "selectors": EVERY_LINEAR_METHOD["selectors"]
-    | {"averaged": {"candidates": {"kind": "regression", "search": "all", "max_terms": 3}, "average": "aic"}}
+    | {"averaged": {"candidates": {"kind": "regression", "search": "all", "always": BEYOND_8}, "average": "aic"}}
     | SERIES_SELECTORS,
     "tests": ["durbin_watson", "adf", "ljung_box"],
     "horizons": [1, 2],
