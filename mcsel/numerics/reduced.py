@@ -8,7 +8,7 @@ from mcsel.core.arrays import Bools, Floats, Ints
 from mcsel.numerics.kernels import tableau
 from mcsel.numerics.kernels.cross_products import CHUNK, cholesky_factor
 from mcsel.numerics.kernels.lanes import WIDTH, arena
-from mcsel.numerics.least_squares import factorise, rounding_floor
+from mcsel.numerics.least_squares import COLLINEAR, EXACT_FIT, factorise, rounding_floor
 
 
 @dataclass(frozen=True)
@@ -64,8 +64,8 @@ def reduce(x: Floats, y: Floats, constant: bool) -> Reduced:
             data -= origin[..., None]
             columns[..., 0] = data.sum(axis=2) / np.sqrt(n)
             data -= columns[..., :1] / np.sqrt(n)
-    floor = rounding_floor(columns[:, :-1].mT, origin[:, :-1], n, constant, 1e-10)[1]
-    exact = rounding_floor(columns[:, -1], origin[:, -1], n, constant, 1e-13)[1] ** 2
+    floor = rounding_floor(columns[:, :-1].mT, origin[:, :-1], n, constant, COLLINEAR)[1]
+    exact = rounding_floor(columns[:, -1], origin[:, -1], n, constant, EXACT_FIT)[1] ** 2
     means = origin + columns[..., 0] / np.sqrt(n) if constant else np.zeros((count, regressors + 1))
     return Reduced(
         columns[:, :-1, constant:], columns[:, -1, constant:], floor, exact, means[:, :-1], means[:, -1], triangular

@@ -13,7 +13,7 @@ from mcsel.core.path import Path
 from mcsel.core.sample import Sample
 from mcsel.core.truth import Truth
 from mcsel.numerics.kernels import subsets
-from mcsel.numerics.least_squares import Factor, Ols, factorise, nested, ols, rounding_floor
+from mcsel.numerics.least_squares import EXACT_FIT, Factor, Ols, factorise, nested, ols, rounding_floor
 from mcsel.numerics.orthogonal_polynomials import Polynomials
 from mcsel.numerics.subset_fits import leading_coefficients
 from mcsel.searches.nested_folds import downdated, worth_downdating
@@ -32,7 +32,7 @@ class LeastSquaresPath(Path):
     def _spread(self) -> tuple[Floats, Floats]:
         """y's sum of squares about any constant, and the rss that is mere rounding."""
         first = self.sample.y[:, -self.n]
-        total, floor = rounding_floor(self.coordinates, first, self.n, self.offer.constant, 1e-13)
+        total, floor = rounding_floor(self.coordinates, first, self.n, self.offer.constant, EXACT_FIT)
         return total, floor**2
 
     @property

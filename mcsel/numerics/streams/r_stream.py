@@ -40,9 +40,7 @@ def set_seed_uniforms(seed: int, size: int, start: int, stop: int) -> Floats:
     place, state = _bookmark(seed)[0]
     place, state = (place, state.copy()) if place <= first else (0, _seeded_state(seed))
     count = (stop - start) * size
-    whole = (
-        offset + count
-    ) // random.NORMALS_PER_STATE  # the states used up; the next batch starts in another
+    whole = (offset + count) // random.NORMALS_PER_STATE  # the states used up; the next batch starts in another
     out = np.empty((whole + 1, random.NORMALS_PER_STATE))
     random.mersenne_twister(state, first - place, out[:whole].ravel())
     _bookmark(seed)[0] = first + whole, state.copy()
