@@ -13,10 +13,10 @@ from mcsel.config.exceptions import InputError
 from mcsel.core.sample import Sample
 from mcsel.estimators.problem import Problem
 from mcsel.estimators.table import TESTS
-from mcsel.numerics.autocorrelation import ljung_box_p_value
 from mcsel.numerics.differences import differences, seasonal_differences
 from mcsel.numerics.stl import seasonal_strength
 from mcsel.numerics.unit_roots import adf_critical
+from mcsel.own_data.residual_checks import check_residuals
 from mcsel.study.pipeline import draw
 
 WALK = {"n": 100, "replications": 20_000, "dgp": {"kind": "arma", "integrated": True}}
@@ -49,7 +49,7 @@ def test_the_statistics_equal_those_of_r():
     found = [statistic("kpss", walk(1), trend=trend, lags=lags) for trend in (False, True) for lags in (0, None, 11)]
     assert_allclose(found, r_answer("kpss", "series"), rtol=1e-10)
     steps = np.diff(walk(1))[None]
-    found = statistic("ljung_box", steps), ljung_box_p_value(steps, 10, 2)[0]
+    found = statistic("ljung_box", steps), check_residuals(steps[0], 2, None).tests[0]["p"]
     assert_allclose(found, r_answer("ljung_box", "series"), rtol=1e-10)
 
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from mcsel.core.arrays import Floats, Ints, across
+from mcsel.core.arrays import Floats, across
 from mcsel.numerics.kernels import lagged
 
 
@@ -13,21 +13,19 @@ def autocovariances(y: Floats, lags: int) -> Floats:
     return out / y.shape[1]
 
 
+def ljung_box_sum(correlations: Floats, n: int) -> Floats:
+    """Q = n (n + 2) sum r_k^2 / (n - k), of autocorrelations (replications, lags) from lag 1."""
+    total = np.zeros(len(correlations))
+    for lag, r in enumerate(correlations.T, 1):
+        total += r**2 / (n - lag)
+    return n * (n + 2) * total
+
+
 def ljung_box(residuals: Floats, lags: int) -> Floats:
-    """Q = n (n + 2) sum r_k^2 / (n - k). It is NaN for a constant series, or with no more values than lags."""
+    """Q. It is NaN for a constant series, or with no more values than lags."""
     count, n = residuals.shape
     if lags >= n:
         return np.full(count, np.nan)
     covariances = autocovariances(residuals, lags)
-    variance = np.where(covariances[:, 0] > 0, covariances[:, 0], np.nan)
-    total = np.zeros(count)
-    for lag in range(1, lags + 1):
-        total += (covariances[:, lag] / variance) ** 2 / (n - lag)
-    return n * (n + 2) * total
-
-
-def ljung_box_p_value(residuals: Floats, lags: int, fitted: int | Ints = 0) -> Floats:
-    """By chi-squared with `lags` less the `fitted` ARMA coefficients; NaN if that leaves no degree of freedom."""
-    from scipy.special import chdtrc
-
-    return np.asarray(chdtrc(np.where(lags > fitted, lags - fitted, np.nan), ljung_box(residuals, lags)))
+    variance = np.where(covariances[:, :1] > 0, covariances[:, :1], np.nan)
+    return ljung_box_sum(covariances[:, 1:] / variance, n)

@@ -7,7 +7,7 @@ import numpy as np
 
 from mcsel.core.arrays import Floats
 from mcsel.core.forecast import quantile
-from mcsel.numerics.autocorrelation import autocovariances, ljung_box, ljung_box_p_value
+from mcsel.numerics.autocorrelation import ljung_box_sum
 
 _ALPHA = 0.05
 _SHORT, _LONG = 10, 24  # lags
@@ -37,14 +37,19 @@ class ResidualCheck:
         return "its residuals are still autocorrelated; try more lags or differences" if self.fails else ""
 
 
-def _season(residuals: Floats) -> tuple[int | None, float]:
+def _autocorrelations(errors: Floats) -> Floats:
+    """At every lag from 0, which for one long series takes less than the batches' kernel does for a few."""
+    padded = 2 ** (2 * len(errors) - 1).bit_length()  # so that the series doesn't wrap round to meet itself
+    covariances = np.fft.irfft(abs(np.fft.rfft(errors - errors.mean(), padded)) ** 2, padded)
+    return covariances[: len(errors)] / covariances[0]
+
+
+def _season(r: Floats) -> tuple[int | None, float]:
     """The lag of the highest autocorrelation, if chance can't explain it; or its least divisor that comes near."""
-    n = residuals.shape[1]
+    n = len(r)
     longest = min(n // _SEASONS, _LONGEST_PERIOD)
     if longest < _SHORTEST_PERIOD:
         return None, np.nan
-    covariances = autocovariances(residuals, longest)[0]
-    r = covariances / covariances[0]
     lags = np.arange(_SHORTEST_PERIOD, longest + 1)
     peak = lags[r[lags].argmax()]
     chance = quantile(1 - 2 * _PERIOD_ALPHA / len(lags), np.inf) / np.sqrt(n)
@@ -56,13 +61,15 @@ def _season(residuals: Floats) -> tuple[int | None, float]:
 
 def check_residuals(errors: Floats, fitted: int, period: int | None) -> ResidualCheck:
     """Up to a short lag, and to one and two seasons: of the period given and of any that the residuals show."""
-    residuals, n = errors[None], len(errors)
-    seen, correlation = _season(residuals)
+    from scipy.special import chdtrc
+
+    r, n = _autocorrelations(errors), len(errors)
+    seen, correlation = _season(r)
     seasonal = [times * lag for lag in (period, seen) if lag for times in (1, 2)]
     short = max(min(_SHORT, n // 5), fitted + _LEAST_DF)
     tests = []
     for lags in sorted({short, *(seasonal or [_LONG])}):
         if fitted < lags <= n // 2:
-            q, p = ljung_box(residuals, lags)[0], ljung_box_p_value(residuals, lags, fitted)[0]
-            tests.append({"lags": lags, "df": lags - fitted, "q": float(q), "p": float(p)})
+            q, df = float(ljung_box_sum(r[None, 1 : lags + 1], n)[0]), lags - fitted
+            tests.append({"lags": lags, "df": df, "q": q, "p": float(chdtrc(df, q))})
     return ResidualCheck(tests, seen, correlation)
