@@ -19,6 +19,7 @@ from mcsel.config.section import Section, as_arguments
 from mcsel.criteria.table import built_in
 from mcsel.engine.runs import tallies
 from mcsel.engine.sample_size import Look, search
+from mcsel.measures.selection import Selection
 from mcsel.study.cell import Cell, title
 from mcsel.study.loading import Study, load_study, varied
 from mcsel.study.outline import MAX_N
@@ -88,7 +89,7 @@ def _with_only(study: Study, name: str) -> tuple[Study, str]:
 
 
 def _alone(cell: Cell, label: str) -> Cell:
-    return replace(cell, selectors=(cell.selectors[cell.place_of(label)],), asked=frozenset())
+    return replace(cell, selectors=(cell.selectors[cell.place_of(label)],), asked=frozenset(), only=(Selection(),))
 
 
 def _has_room(cell: Cell) -> bool:

@@ -54,6 +54,7 @@ class Cell(Setting):
     candidates: Search | None
     criteria: tuple[Criterion, ...]
     keep: bool
+    only: tuple[Measure, ...] = ()  # if given, the measures to take, of all that apply
 
     def stream(self, start: int, stop: int) -> NumpyStream:
         return NumpyStream(f"{self.seed} {self.n}", self.block, start, stop)
@@ -65,7 +66,7 @@ class Cell(Setting):
 
     @cached_property
     def measures(self) -> list[Measure]:
-        return [measure for measure in MEASURES if measure.applies(self)]
+        return [measure for measure in self.only or MEASURES if measure.applies(self)]
 
     @property
     def true_model(self) -> str | None:
