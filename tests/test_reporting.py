@@ -158,6 +158,18 @@ def test_latex_compiles_and_fits_the_page(awkward, estimators, tmp_path):
     assert not re.search(rb"Overfull|Float too large", done.stdout)
 
 
+@pytest.mark.parametrize("transpose", [False, True])
+def test_a_continued_table_keeps_each_cells_rows_in_one_float(run, transpose):
+    criteria = ["aic", "aicc", "bic", "hq", "cp"]
+    spec = {"n": "20..26", "sweep": {"sigma": [1, 2]}, "dgp": REGRESSION, "candidates": {"kind": "regression"}}
+    results = run(**spec, criteria=criteria, replications=20)
+    text = mcsel.show(results, "latex", measure="success,overfit,underfit,fpr,size", transpose=transpose)
+    first, last = ("AIC &", "Cp &") if transpose else ("success rate &", "size &")
+    bodies = re.findall(r"\\midrule(.*?)\\bottomrule", text, re.DOTALL)
+    assert len(bodies) > 1 and sum(body.count(first) for body in bodies) == 14
+    assert all(body.count(first) == body.count(last) for body in bodies)
+
+
 def numbers(grid):
     return [[float(entry.value) for entry in entries] for _, entries in grid.rows]
 

@@ -15,6 +15,7 @@ class Grid:
     note: str = ""
     rivals: str = "in its row"  # where a marked entry's rivals stand
     name: str = ""  # for cross-references
+    cell_keys: int = 0  # how many of the first keys say which cell a row is of
 
     def entries(self) -> Iterator[Entry]:
         return (entry for _, entries in self.rows for entry in entries)

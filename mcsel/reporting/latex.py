@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
-from itertools import islice, takewhile
+from itertools import islice, pairwise, takewhile
 from math import ceil
 
 from mcsel.reporting.digits import Entry
@@ -117,6 +117,16 @@ def _repeats(band: Band, outer: int) -> list[int]:
     return [0, *(len(list(takewhile(lambda pair: pair[0] == pair[1], row))) for row in pairs)]
 
 
+def _kept_together(band: Band, repeats: list[int], cell_keys: int, room: float) -> list[float]:
+    """For each row, the lines that must fit from its top on: at a cell's first row all the cell's, if any float can."""
+    heights: list[float] = [len(row) for row in band.rows]
+    starts = [i for i, repeated in enumerate(repeats) if repeated < cell_keys]
+    for start, stop in pairwise([*starts, len(heights)]):
+        if stop - start > 1 and (whole := sum(heights[start:stop])) <= room:
+            heights[start] = whole + _GROUP_SPACE
+    return heights
+
+
 def _pages(grid: Grid, band: Band, room: float) -> Iterator[list[str]]:
     """The lines of each float. An outer key is printed where it changes, and at the top."""
     lines = zip(*map(_padded, zip(*(line for row in band.rows for line in row), strict=True)), strict=True)
@@ -124,8 +134,9 @@ def _pages(grid: Grid, band: Band, room: float) -> Iterator[list[str]]:
     repeats = _repeats(band, keys - 1)
     page: list[str] = []
     used = 0.0
-    for row, repeated in zip(band.rows, repeats, strict=True):
-        if page and used + len(row) > room:
+    needs = _kept_together(band, repeats, grid.cell_keys, room)
+    for row, repeated, needed in zip(band.rows, repeats, needs, strict=True):
+        if page and used + needed > room:
             yield page
             page, used = [], 0.0
         if page and not repeated and any(repeats):

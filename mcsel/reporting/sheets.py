@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import takewhile
 
 from mcsel.reporting.digits import MISSING, Entry
 from mcsel.reporting.grid import Grid
@@ -22,7 +23,7 @@ class Sheet:
     name: str
     title: str
     items: list[Item]
-    headings: Keys = field(default_factory=dict)  # of the keys
+    headings: Keys = field(default_factory=dict)  # of the cells' keys, and of the series
     note: str = ""
     across: str = SERIES
 
@@ -86,4 +87,5 @@ def arranged(sheet: Sheet, transpose: bool) -> Grid:
     settings = joined(", ", (setting(heading(key), first[key], brief=False) for key in fixed))
     title = joined("", [sheet.title, " (", settings, ")"]) if settings else sheet.title
     rivals = "in its row" if across == [SERIES] else "in its column" if down == [SERIES] else "method in each setting"
-    return Grid(title, list(map(heading, down)), tops, body, sheet.note, rivals, sheet.name)
+    cell_keys = len(list(takewhile(lambda key: key != SERIES and key in (STUDY, *sheet.headings), down)))
+    return Grid(title, list(map(heading, down)), tops, body, sheet.note, rivals, sheet.name, cell_keys)
