@@ -7,16 +7,19 @@ import pytest
 from matplotlib import rc_context
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
+from matplotlib.image import BboxImage
 from matplotlib.legend import Legend
+from PIL import Image
 from scipy import ndimage, stats
 from typer.testing import CliRunner
 
 import mcsel
 from mcsel.cli import app
-from mcsel.reporting import page, page_images
-from mcsel.reporting.canvas import STYLE, literal, series_style
+from mcsel.reporting import page_images
+from mcsel.reporting.canvas import STYLE, literal, series_style, shade
 from mcsel.reporting.figures import makers
 from mcsel.reporting.frames import flat, in_axes
+from mcsel.reporting.histograms import rebinned
 from mcsel.reporting.pages import page_of
 from mcsel.reporting.request import Request
 
@@ -34,6 +37,20 @@ def study(tmp_path_factory):
         "tex": {"sigma": r"$\sigma$", "hq": r"HQ$_2$", "aicc": r"\textsc{aicc}"},
     }  # fmt: skip
     return mcsel.run(spec, tmp_path_factory.mktemp("study"), workers=1, quiet=True)
+
+
+@pytest.fixture(scope="module")
+def many(tmp_path_factory):
+    spec = {
+        "name": "many", "replications": 20, "n": [20, 30, 40, 50], "dgp": DGP, "estimators": ["ols"],
+        "sweep": {"rho": [0, 0.2, 0.4, 0.6], "sigma": "1..5"}, "candidates": {"kind": "regression"},
+        "criteria": ["aic"],
+    }  # fmt: skip
+    return mcsel.run(spec, tmp_path_factory.mktemp("many"), workers=1, quiet=True)
+
+
+def titles(figure):
+    return [axes.get_title() for axes in figure.axes]
 
 
 def curves(axes):
@@ -169,6 +186,7 @@ def test_an_n_that_follows_from_a_sweep_makes_no_panels(run):
         ({"figure": "success", "size": (340, 260)}, "in inches"),
         ({"figure": "success", "size": 3}, "a width and a height"),
         ({"figure": "support", "size": COLUMN}, "21 panels and the legend don't fit"),
+        ({"figure": "success_1", "ax": Figure().subplots()}, "not a page"),
         ({"figure": "success", "ax": Figure().subplots()}, "takes one panel, not 3"),
     ],
 )
@@ -189,16 +207,74 @@ def test_the_command_replaces_only_its_own_file(study, tmp_path):
     assert "not a file that mcsel wrote" in str(plot(path).exception) and path.read_text() == "mine"
 
 
-def test_a_report_leaves_out_panels_only_beyond_its_cap(run, monkeypatch):
+def test_only_a_figure_of_one_page_has_fonts(run):
     results = run({"n": "20..32", "dgp": DGP, "tests": "durbin_watson"}, sweep={"rho": [0, 0.5]}, replications=20)
-    assert "panels" not in mcsel.report(results).read_text(encoding="utf-8")
+    mcsel.report(results)
     pdfs = {path.name: path.read_bytes() for path in results.folder.glob("figures/*.pdf")}
     assert sorted(pdfs) == ["power.pdf", "power_2.pdf"] and not any(b"/BaseFont" in pdf for pdf in pdfs.values())
-    monkeypatch.setattr(page, "_MOST_CELLS", 4)
-    monkeypatch.setattr(page, "_LEAST_GROUPS", 1)
-    assert "These are 2 of 13 panels" in mcsel.report(results).read_text(encoding="utf-8")
+    with Image.open(results.folder / "figures/power_2.png") as picture:
+        assert picture.convert("RGB").getpixel((0, 0)) == (255, 255, 255)
+    mcsel.report(mcsel.run({"n": 20, "dgp": DGP, "tests": "durbin_watson"}, results.folder, workers=1, quiet=True))
     (pdf,) = results.folder.glob("figures/*.pdf")
     assert b"/CIDFontType2" in pdf.read_bytes() and b"/Type3" not in pdf.read_bytes()
+
+
+@pytest.mark.parametrize("size", [None, (5, 4)])
+def test_every_page_that_plot_lists_can_be_named(run, size):
+    results = run({"n": "20..32", "dgp": DGP, "tests": "durbin_watson"}, sweep={"rho": [0, 0.5]}, replications=20)
+    *_, (name, listed) = pages = results.plot(size=size).items()
+    assert name == f"power_{len(pages)}"
+    assert titles(results.plot(name, size=size)) == titles(listed) and titles(listed)[-1] == "n = 32"
+    with pytest.raises(mcsel.InputError, match=f"no page 9, as the last is {len(pages)}"):
+        results.plot("power_9", size=size)
+
+
+def points_in_strips(axes, label, values):
+    """A line's heights, by the label of the strip that each lies in and by its place across that."""
+    (x, y), found = curves(axes)[label], {}
+    for middle, text in zip(axes.get_xticks(), axes.get_xticklabels(), strict=True):
+        for step, value in enumerate(values):
+            (found[text.get_text(), value],) = y[x == middle + step - (len(values) - 1) / 2]
+    return found
+
+
+def test_strips_hold_every_cell_under_its_label(many):
+    assert_tidy(figure := many.plot("rmse"))
+    assert titles(figure) == ["intercept", "x1", "x2", "x3", "x4"] and figure.axes[-1].get_xlabel() == "rho, n"
+    assert "Across each strip, sigma is 1, 2, 3, 4 and 5." in figure.texts[-1].get_text()
+    rows = many.estimates.query("term == 'x4'").itertuples()
+    expected = {(f"{row.rho:g}, {row.n}", row.sigma): row.rmse for row in rows}
+    assert points_in_strips(figure.axes[-1], "ols", range(1, 6)) == expected
+    assert np.isnan(curves(figure.axes[-1])["ols"][1]).sum() == 15  # no line joins two of the 16 strips
+    assert len(figure.axes[-1].collections[0].get_paths()) == 16  # and each has its band
+
+
+def test_inclusion_of_many_cells_has_a_panel_for_each_term(many):
+    figure = many.plot("inclusion")
+    assert titles(figure) == ["x1 (true)", "x2 (true)", "x3", "x4"]
+    rows = many.inclusion.query("term == 'x4'").itertuples()
+    expected = {(f"{row.rho:g}, {row.n}", row.sigma): row.rate for row in rows}
+    assert points_in_strips(figure.axes[-1], "AIC", range(1, 6)) == expected
+
+
+def test_many_histograms_are_columns_of_shades(run):
+    results = run({"n": "100..139", "dgp": DGP | {"coefficients": [1, 1]}, "estimators": ["ols"]}, replications=4000)
+    assert_tidy(figure := results.plot("histograms"))
+    axes = figure.axes[-1]
+    assert [text.get_text() for text in axes.get_xticklabels()] == [f"{n} to {n + 9}" for n in range(100, 140, 10)]
+    rows = results.estimates.query("term == 'x1'")
+    np.testing.assert_allclose(curves(axes)["truth"][1], -rows["bias"] / rows["empirical_se"])
+    (image,) = axes.findobj(BboxImage)
+    red = image.get_array()[..., 0].astype(float)
+    assert (red[:, 10::11] == 255).all()  # the gaps
+    normal = 255 * shade(stats.norm.pdf(np.linspace(-4, 4, 67)[1::2]) / 0.8)[:, 0]
+    np.testing.assert_allclose(np.delete(red, np.s_[10::11], axis=1).mean(axis=1)[4:-4], normal[4:-4], atol=4)
+
+
+def test_bins_are_shared_out_among_new_ones():
+    low, high = np.array([-np.inf, 0, 3, 4]), np.array([0, 2, 4, np.inf])  # from 2 to 3 there is none
+    found = rebinned(low, high, np.array([1.0, 4, 2, 3]), np.array([-1, 1, 3.5, 5.5]))
+    np.testing.assert_allclose(found, [0.2 / 2, 0.3 / 2.5, 0.1 / 2])
 
 
 def test_workers_draw_the_same_report(run, monkeypatch):

@@ -132,4 +132,4 @@ def figure(batch: Batch, picks: dict[str, Pick], number: int, tex: Mapping[str, 
     estimated = Coefficients(_true_coefficients(cell, batch), dict(enumerate(coefficients)))
     found = chart(joined(" ", remarks), labels, panels, estimated)
     with matplotlib.rc_context(STYLE):
-        return pages_of(found, inches_of(size), 1)[0]  # a small one may have no room for coefficients
+        return next(pages_of(found, inches_of(size)))  # a small one may have no room for coefficients

@@ -9,12 +9,13 @@ from textwrap import wrap
 from typing import Any, TypeVar
 
 import numpy as np
-from matplotlib import rc_context, rcParams
+from matplotlib import colormaps, rc_context, rcParams
 from matplotlib.artist import Artist
 from matplotlib.cbook import is_math_text
 from matplotlib.collections import Collection
 from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties, findfont, get_font
+from matplotlib.image import BboxImage
 from matplotlib.lines import Line2D
 from matplotlib.textpath import text_to_path
 
@@ -29,6 +30,9 @@ STYLE: Any = {
     "figure.constrained_layout.use": False,
 }  # fmt: skip
 GREY = "#555555"
+TITLE_LINES = 1.5  # two, of which wrapping wastes some
+NAMES_SHARE = 0.3  # of a panel's width, which names on its y axis may take
+MOST_PANELS = 60  # of one figure, before they become strips; and on one page
 
 # Okabe and Ito's colours, then some of Tol's. With 13 markers, no pair recurs before the 157th series.
 _COLOURS = (
@@ -36,6 +40,7 @@ _COLOURS = (
     "#000000", "#882255", "#999933", "#332288", "#888888", "#44AA99",
 )  # fmt: skip
 _MARKERS = "os^DvPX<>*hpd"
+_PALEST = 0.05  # of the colour map
 _HINTING = 1.06  # on a screen's pixels, text can be this much wider
 _MARGIN = 0.05  # of a scale's range, at each end
 _LINE = 1.25  # of the font's size
@@ -43,6 +48,7 @@ _LINE = 1.25  # of the font's size
 Item = TypeVar("Item")
 Size = tuple[float, float]  # inches
 Series = list[tuple[str, dict[str, Any]]]  # each curve's label and style
+Mark = Line2D | Collection | BboxImage
 Key = tuple[Artist, str]  # an entry of a legend
 
 
@@ -63,6 +69,7 @@ class Ticks:
     places: tuple[float, ...]
     texts: tuple[str, ...]
     named: bool = True  # names are turned on end to make room for all, where numbers would be thinned out
+    whole: bool = False  # whether they always stand on end, as deep as they need
 
 
 @dataclass(frozen=True)
@@ -86,7 +93,7 @@ class Scale:
 class Drawing:
     """What is in a panel, in the units of its scales."""
 
-    artists: Sequence[Line2D | Collection]
+    artists: Sequence[Mark]
     x: Scale
     y: Scale
     grid: bool = False
@@ -104,7 +111,7 @@ class Chart:
     draw: Callable[[Any, Size], Drawing]
     keys: Callable[[list[Any]], list[list[Key]]]  # the legends of these panels
     group: int = 1  # so many panels in a row belong together
-    natural: Size | None = None  # of a panel that needs a page's whole width
+    natural: Size | None = None  # of a panel that needs more room than most
     least: Size = (0.7, 0.45)
 
 
@@ -118,6 +125,12 @@ def limits(*values: Any, log: bool = False) -> tuple[float, float]:
     margin = _MARGIN * (high - low if high - low > 1e-13 * size else size or 1)
     low, high = np.exp([low - margin, high + margin]) if log else (low - margin, high + margin)
     return float(low), float(high)
+
+
+def shade(share: Floats | float) -> Any:
+    """White for 0 or undefined, and then from a blue that can be told from white up to the darkest at 1."""
+    blues = colormaps["Blues"](_PALEST + (1 - _PALEST) * np.asarray(share))
+    return np.where(np.greater(share, 0)[..., None], blues, 1.0)
 
 
 def series_style(index: int, **changes: Any) -> dict[str, Any]:
@@ -181,10 +194,3 @@ def literal(text: str, width: float = 100, lines: int = 1, points: float = LABEL
 
 def chunks(items: Sequence[Item], size: int) -> list[Sequence[Item]]:
     return [items[start : start + size] for start in range(0, len(items), size)]
-
-
-def spread(items: Sequence[Item], most: int) -> Sequence[Item]:
-    """At most so many, evenly from the first to the last."""
-    if len(items) <= most:
-        return items
-    return [items[round(i * (len(items) - 1) / max(most - 1, 1))] for i in range(most)]

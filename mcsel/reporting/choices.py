@@ -1,50 +1,73 @@
 """Which models get chosen, as heat maps with a row for each model and a column for each criterion and cell."""
 
+from collections.abc import Iterator
 from functools import cache, partial
 from math import ceil
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from matplotlib import colormaps
-from matplotlib.collections import Collection, LineCollection, PathCollection, PolyCollection, QuadMesh
+from matplotlib.collections import Collection, LineCollection, PathCollection, PolyCollection
 from matplotlib.patches import Patch
 from matplotlib.path import Path
 from matplotlib.textpath import TextPath
 from matplotlib.transforms import Affine2D
 
-from mcsel.core.arrays import Ints
-from mcsel.reporting.canvas import GREY, Chart, Drawing, Key, Scale, Size, Ticks, chunks
+from mcsel.core.arrays import Floats, Ints
+from mcsel.reporting.canvas import (
+    GREY,
+    LABEL,
+    NAMES_SHARE,
+    SMALL,
+    TITLE_LINES,
+    Chart,
+    Drawing,
+    Key,
+    Scale,
+    Size,
+    Ticks,
+    chunks,
+    extent,
+    literal,
+    shade,
+)
 from mcsel.reporting.names import Names, abridged
 from mcsel.reporting.request import Request
 
 MOST_MODELS = 12
 _COLUMNS, _CRITERIA = 60, 12  # in a panel
+_FEW_PANELS = 12  # more are made narrow, so that they may stand side by side
+_NARROWEST, _WIDEST_BOX = 2.5, 0.9  # inches
 _BOX_WIDTH, _BOX_HEIGHT, _LEAST_HEIGHT = 0.18, 0.18, 0.115  # inches
 _DIGITS = 6.5  # points
 _LEAST_DIGITS = 4.5
 _LEAST_PRINTED = 5  # percent
+_DARK = 0.55  # the rate beyond which digits are white
 _OUTLINE: dict[str, Any] = {"facecolor": "none", "edgecolor": "#D55E00", "linewidth": 1}
 
 
 def shares(frame: pd.DataFrame, x: str, most: int = MOST_MODELS) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The rates of the true and the most chosen models, in the candidates' order, and of all others together."""
-    models = frame.groupby("model", sort=False).agg(true=("is_true", "any"), rate=("rate", "max"))
-    kept = models.sort_values(["true", "rate"], ascending=False, kind="stable").index[:most]
-    rows = models.index[models.index.isin(kept)].tolist()
-    if len(models) == len(rows) + 1:
-        rows = models.index.tolist()
-    elif len(models) > len(rows):
-        rows.append(f"{len(models) - len(rows):,} others")
-    points = frame[x].unique()
-    columns = pd.MultiIndex.from_product(
-        [frame["criterion"].unique(), np.sort(points) if frame[x].dtype.kind in "iuf" else points]
-    )
-    places = pd.Index(rows).get_indexer(frame["model"]), columns.get_indexer(frame.set_index(["criterion", x]).index)
-    sums = np.zeros((2, len(rows), len(columns)))  # a model without a row has the place -1, which is the others'
-    for own, column in zip(sums, ("rate", "is_true"), strict=True):
-        np.add.at(own, places, frame[column].to_numpy(float))
-    return pd.DataFrame(sums[0], rows, columns), pd.DataFrame(sums[1] > 0, rows, columns)
+    rate, is_true = frame["rate"].to_numpy(float), frame["is_true"].to_numpy(float)
+    model, models = pd.factorize(frame["model"])
+    highest = np.zeros(len(models))
+    np.maximum.at(highest, model, rate)
+    ever_true = np.bincount(model, is_true) > 0
+    kept = np.sort(np.lexsort((-highest, ~ever_true))[: most + (len(models) == most + 1)])  # never "1 others"
+    row_of = np.full(len(models), len(kept))
+    row_of[kept] = np.arange(len(kept))
+    rows = models[kept].tolist()
+    if len(kept) < len(models):
+        rows.append(f"{len(models) - len(kept):,} others")
+
+    criterion, criteria = pd.factorize(frame["criterion"])
+    point, points = pd.factorize(frame[x], sort=frame[x].dtype.kind in "iuf")
+    columns = pd.MultiIndex.from_product([criteria, points])
+    rates, true = np.zeros((2, len(rows), len(columns)))
+    places = row_of[model], criterion * len(points) + point
+    np.add.at(rates, places, rate)
+    np.add.at(true, places, is_true)
+    return pd.DataFrame(rates, rows, columns), pd.DataFrame(true > 0, rows, columns)
 
 
 @cache
@@ -54,24 +77,35 @@ def _outline_of(number: int) -> Path:
     return path.transformed(Affine2D().translate(-0.318 * len(str(number)), -0.365))
 
 
+def _shades(rates: Floats) -> PolyCollection:
+    boxes = np.argwhere(rates > 0)[:, None, ::-1] + [(0, 0), (1, 0), (1, 1), (0, 1)]
+    return PolyCollection(list(boxes), facecolors=shade(rates[rates > 0]), linewidths=0, antialiased=False, snap=True)
+
+
+def _numbers(rates: Floats, width: float) -> Iterator[PathCollection]:
+    """The percentages, if their boxes are wide enough."""
+    percent = np.vectorize(lambda rate: round(100 * round(float(rate), 2)))(rates)  # as the tables round
+    ems = 1.9 if percent.max() == 100 else 1.3
+    points = min(_DIGITS, 72 * 0.9 * width / rates.shape[1] / ems)
+    if points >= _LEAST_DIGITS and (printed := percent >= _LEAST_PRINTED).any():
+        yield PathCollection(
+            [_outline_of(number) for number in percent[printed].tolist()], sizes=[points**2], linewidths=0,
+            offsets=np.argwhere(printed)[:, ::-1] + 0.5, transform=Affine2D(),
+            facecolors=np.where(rates[printed] > _DARK, "white", "black").tolist(),
+        )  # fmt: skip
+
+
+def _outlines(true: np.ndarray) -> PolyCollection:
+    """Around each run of true boxes in a row."""
+    runs = np.argwhere(np.diff(true, prepend=False, append=False)).reshape(-1, 4)
+    boxes = [[(start, row), (start, row + 1), (stop, row + 1), (stop, row)] for row, start, _, stop in runs]
+    return PolyCollection(boxes, clip_on=False, zorder=3, **_OUTLINE)
+
+
 def _draw(frame: pd.DataFrame, x: str, names: Names, rows: Ints, size: Size) -> Drawing:
     rates, true = shares(frame.iloc[rows], x, int(np.clip(size[1] / _LEAST_HEIGHT - 1, 2, MOST_MODELS)))
     values, (down, across) = rates.to_numpy(), rates.shape
-    percent = np.vectorize(lambda rate: round(100 * round(float(rate), 2)))(values)  # as the tables round
-    corners = np.dstack(np.meshgrid(np.arange(across + 1.0), np.arange(down + 1.0)))
-    shades = colormaps["Blues"](values.ravel())
-    artists: list[Collection] = [QuadMesh(corners, antialiased=False, facecolors=shades, edgecolors="none", snap=True)]
-    points = min(_DIGITS, 72 * 0.9 * size[0] / across / (1.9 if percent.max() == 100 else 1.3))
-    if points >= _LEAST_DIGITS and (printed := percent >= _LEAST_PRINTED).any():
-        numbers = PathCollection(
-            [_outline_of(number) for number in percent[printed].tolist()], sizes=[points**2], linewidths=0,
-            offsets=np.argwhere(printed)[:, ::-1] + 0.5, transform=Affine2D(),
-            facecolors=np.where(values[printed] > 0.55, "white", "black").tolist(),
-        )  # fmt: skip
-        artists.append(numbers)
-    runs = np.argwhere(np.diff(true.to_numpy(), prepend=False, append=False)).reshape(-1, 4)
-    boxes = [[(start, row), (start, row + 1), (stop, row + 1), (stop, row)] for row, start, _, stop in runs]
-    artists.append(PolyCollection(boxes, clip_on=False, zorder=3, **_OUTLINE))
+    artists: list[Collection] = [_shades(values), *_numbers(values, size[0]), _outlines(true.to_numpy())]
     criteria = rates.columns.unique(0)
     starts = np.arange(0, across, each := across // len(criteria))
     artists.append(LineCollection([[(start, 0), (start, down)] for start in starts], colors=GREY, linewidths=0.8))
@@ -84,10 +118,17 @@ def _draw(frame: pd.DataFrame, x: str, names: Names, rows: Ints, size: Size) -> 
 
 
 def _keys(frame: pd.DataFrame, panels: list[Ints]) -> list[list[Key]]:
-    keys: list[Key] = [(Patch(facecolor=colormaps["Blues"](rate)), f"{rate:.0%}") for rate in (0.1, 0.5, 0.9)]
+    keys: list[Key] = [(Patch(facecolor=shade(rate)), f"{rate:.0%}") for rate in (0.1, 0.5, 0.9)]
     if frame["is_true"].to_numpy()[np.concatenate(panels)].any():
         keys.append((Patch(**_OUTLINE), "true model"))
     return [keys]
+
+
+def _narrowest(frame: pd.DataFrame, columns: int, titles: list[str]) -> float:
+    """The width at which a panel's numbers, its models' names and its title are still whole."""
+    longest = max(map(abridged, frame.loc[frame["rate"] > 0, "model"].unique()), key=len, default="")
+    name, title = extent(literal(longest), SMALL)[0], extent(literal(max(titles, key=len)), LABEL)[0]
+    return max(name + _BOX_WIDTH * columns, name + title / TITLE_LINES, name / NAMES_SHARE, _NARROWEST)
 
 
 def chart(request: Request) -> Chart:
@@ -103,6 +144,10 @@ def chart(request: Request) -> Chart:
     )
     note = request.note("Shades and numbers: the percentage of replications that chose the model.", frame, others)
     columns, models = min(points * len(groups[0]), _COLUMNS), min(frame["model"].nunique(), MOST_MODELS + 1)
-    natural = float(np.clip(0.9 * columns, 3.5, max(8, _BOX_WIDTH * columns))), max(_BOX_HEIGHT * models, 1.0)
+    width = float(np.clip(_WIDEST_BOX * columns, 3.5, max(8, _BOX_WIDTH * columns)))
+    if len(panels) > _FEW_PANELS:
+        width = min(width, _narrowest(frame, columns, [title for title, _ in panels]))
+    natural = width, max(_BOX_HEIGHT * models, 1.0)
+    frame = frame[[x, "criterion", "model", "rate", "is_true"]].astype({"criterion": "category", "model": "category"})
     draw, keys = partial(_draw, frame, x, request.names), partial(_keys, frame)
     return Chart("Which models are chosen", caption, note, panels, draw, keys, len(groups), natural, (1.6, 0.45))

@@ -1,6 +1,6 @@
 """Panels of curves with 95% bands, and theory beside them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from math import ceil
@@ -9,26 +9,32 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from matplotlib.collections import Collection, LineCollection, PolyCollection
+from matplotlib.collections import LineCollection, PolyCollection
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
 from mcsel.core.arrays import Floats, Ints
-from mcsel.reporting.canvas import GREY, Chart, Drawing, Key, Scale, Series, Size, Ticks, limits, literal
+from mcsel.reporting import strips
+from mcsel.reporting.canvas import GREY, Chart, Drawing, Key, Mark, Scale, Series, Size, Ticks, limits, literal
 from mcsel.reporting.names import Names, abridged, joined
-from mcsel.reporting.request import Request
-from mcsel.reporting.theory import EXACT
+from mcsel.reporting.request import Facet, Request
+from mcsel.reporting.strips import Strips
 from mcsel.reporting.views import MOST_ALONG
 
 # The columns that a frame needs besides x and the series. The spaces keep them apart from swept names.
 Y, LOW, HIGH, THEORY, KIND, REGION = " y", " low", " high", " theory", " kind", " region"
 SKIP = " skip"  # whether the line of theory passes the row by
 TRUE = " true"  # whether the row's place on the x axis is a true term
+_PLACE, _STRIP = " place", " strip"
+
+EXACT, LIMIT, APPROXIMATE = "exact", "limit as n grows", "large-n approximation"  # the kinds of theory
 
 REFERENCE: dict[str, Any] = {"color": GREY, "linestyle": "--", "linewidth": 0.8}
 _REGION: dict[str, Any] = {"facecolor": "none", "hatch": "///", "linewidth": 0, "alpha": 0.45}
 _SHADE = "#e9e9e9"
 _WIDE_RANGE = 50
+_MOST_MARKERS = 15  # on one line
+_IN_STRIPS: dict[str, Any] = {"markersize": 2, "markeredgewidth": 0.6, "linewidth": 0.8}
 
 Columns = dict[str, np.ndarray]
 
@@ -66,8 +72,9 @@ def _x_scale(values: np.ndarray, label: str, names: Names) -> tuple[Floats, Scal
 
 def _bands(x: Floats, low: Floats, high: Floats, drawn: np.ndarray) -> list[Floats]:
     """A polygon for each run of points that are drawn."""
-    runs = [run[drawn[run]] for run in np.split(np.arange(len(x)), np.flatnonzero(~drawn))]
-    return [np.column_stack([[*x[run], *x[run][::-1]], [*low[run], *high[run][::-1]]]) for run in runs if len(run)]
+    below, above = np.column_stack([x, low]), np.column_stack([x, high])
+    runs = np.flatnonzero(np.diff(drawn, prepend=False, append=False)).reshape(-1, 2)
+    return [np.concatenate([below[start:stop], above[start:stop][::-1]]) for start, stop in runs]
 
 
 def _least_clear_of_zero(y: Floats, low: Floats) -> float:
@@ -93,44 +100,90 @@ def _boxes(x: Floats, width: float, low: Floats | float, high: Floats | float) -
     return list(np.array([[left, low], [left, high], [right, high], [right, low]]).transpose(2, 0, 1))
 
 
-def _draw(table: Columns, plot: Curves, names: Names, series: Series, rows: Ints, size: Size) -> Drawing:
-    (places, across), up = _x_scale(table[plot.x][rows], names(plot.x), names), _y_scale(table, plot, rows)
-    named = across.ticks is not None and across.ticks.named
-    lines = plot.joined or not named
-    artists: list[Line2D | Collection] = []
-    order = np.argsort(places, kind="stable")
-    rows, places, shapes = rows[order], places[order], []
-    colours: list[str] = []
-    for index in np.unique(table[plot.series][rows]).tolist():
-        own = table[plot.series][rows] == index
-        style, x, name = series[index][1], places[own], literal(series[index][0])
-        y, low, high, theory, kinds, region = (table[key][rows[own]] for key in (Y, LOW, HIGH, THEORY, KIND, REGION))
-        line: dict[str, Any] = {"markevery": ceil(len(x) / 15)} if lines else {"linestyle": "none"}
-        drawn = np.isfinite(low) & np.isfinite(high) & ((low > 0) | (not up.log))
-        if lines:
-            shapes += _bands(x, low, high, drawn)
-        else:
-            x = x + 0.7 * ((index + 0.5) / len(series) - 0.5)
-            shapes += list(np.array([[x, low], [x, high]]).transpose(2, 0, 1)[drawn])
-            line["markersize"] = np.clip(72 * size[0] / (len(series) * len(x)), 2.5, style["markersize"])
-        colours += [style["color"]] * (len(shapes) - len(colours))
+def _broken(points: Columns, *columns: Floats) -> list[Floats]:
+    """The places and the `columns`, with a gap between strips so that no line joins them."""
+    gaps = np.flatnonzero(np.diff(points[_STRIP])) + 1
+    return list(np.insert([points[_PLACE], *columns], gaps, np.nan, axis=1))
+
+
+def _taken(table: Columns, rows: np.ndarray) -> Columns:
+    return {key: column[rows] for key, column in table.items()}
+
+
+def _has_interval(low: Floats, high: Floats, up: Scale) -> np.ndarray:
+    return np.isfinite(low) & np.isfinite(high) & ((low > 0) | (not up.log))
+
+
+def _lines(points: Columns, name: str, style: dict[str, Any], look: dict[str, Any]) -> Iterator[Line2D]:
+    """One series and its theory. Without a `look` of its own, a line has only some of its markers."""
+
+    def line(some: Columns, y: Floats, label: str, own: dict[str, Any]) -> Line2D:
+        x, y = _broken(some, y)
+        return Line2D(x, y, label=label, **own | (look or {"markevery": ceil(len(x) / _MOST_MARKERS)}))
+
+    yield line(points, points[Y], literal(name), style)
+    for kind in filter(None, dict.fromkeys(points[KIND])):
+        known = _taken(points, ~points[SKIP])
+        theory = np.where(known[KIND] == kind, known[THEORY], np.nan)
+        yield line(known, theory, f"{literal(name)}: {kind}", {"color": style["color"], **_theory_style(kind)})
+
+
+def _region(areas: list[Floats], style: dict[str, Any]) -> PolyCollection:
+    return PolyCollection(areas, edgecolor=style["color"], zorder=1.1, **_REGION)
+
+
+def _with_bands(by_series: dict[int, Columns], series: Series, up: Scale, look: dict[str, Any]) -> Iterator[Mark]:
+    bands, colours = [], []
+    for index, points in by_series.items():
+        name, style = series[index]
+        x, y, low, high, region = _broken(points, *(points[key] for key in (Y, LOW, HIGH, REGION)))
+        own = _bands(x, low, high, _has_interval(low, high, up))
+        bands += own
+        colours += [style["color"]] * len(own)
+        if (region > 0).any():
+            yield _region(_bands(x, y, y + region, np.isfinite(y + region)), style)
+        yield from _lines(points, name, style, look)
+    alpha = float(np.clip(0.6 / len(series), 0.07, 0.18))
+    yield PolyCollection(bands, facecolors=colours, alpha=alpha, linewidths=0)
+
+
+def _with_bars(by_series: dict[int, Columns], series: Series, up: Scale, width: float) -> Iterator[Mark]:
+    """Along names, where the series stand side by side."""
+    bars, colours = [], []
+    for index, points in by_series.items():
+        name, style = series[index]
+        x = points[_PLACE] + 0.7 * ((index + 0.5) / len(series) - 0.5)
+        y, low, high, region = (points[key] for key in (Y, LOW, HIGH, REGION))
+        own = np.array([[x, low], [x, high]]).transpose(2, 0, 1)[_has_interval(low, high, up)]
+        bars += list(own)
+        colours += [style["color"]] * len(own)
         if (some := region > 0).any():
-            top = y + region
-            areas = (
-                _bands(x, y, top, np.isfinite(top)) if lines else _boxes(x[some], 0.5 / len(series), y[some], top[some])
-            )
-            artists.append(PolyCollection(areas, edgecolor=style["color"], zorder=1.1, **_REGION))
-        artists.append(Line2D(x, y, label=name, **style | line))
-        for kind in filter(None, dict.fromkeys(kinds)):
-            values, at = np.where(kinds == kind, theory, np.nan), ~table[SKIP][rows[own]]
-            dotted = _theory_style(kind) | line | {"markevery": ceil(at.sum() / 15)}
-            artists.append(Line2D(x[at], values[at], color=style["color"], label=f"{name}: {kind}", **dotted))
-    if lines:
-        alpha = float(np.clip(0.6 / len(series), 0.07, 0.18))
-        artists.append(PolyCollection(shapes, facecolors=colours, alpha=alpha, linewidths=0))
+            yield _region(_boxes(x[some], 0.5 / len(series), y[some], (y + region)[some]), style)
+        markersize = np.clip(72 * width / (len(series) * len(x)), 2.5, style["markersize"])
+        yield from _lines(points | {_PLACE: x}, name, style, {"linestyle": "none", "markersize": markersize})
+    yield LineCollection(bars, colors=colours, linewidths=1)
+
+
+def _draw(
+    table: Columns, plot: Curves, names: Names, series: Series, narrow: Strips | None, rows: Ints, size: Size
+) -> Drawing:
+    points, up = _taken(table, rows), _y_scale(table, plot, rows)
+    if narrow:
+        across = narrow.scale(rows)
+        points |= {_PLACE: narrow.places[rows], _STRIP: narrow.strip[rows]}
     else:
-        artists.append(LineCollection(shapes, colors=colours, linewidths=1))
-    if named and len(true := np.unique(places[table[TRUE][rows]])):
+        points[_PLACE], across = _x_scale(points[plot.x], names(plot.x), names)
+        points[_STRIP] = np.zeros(len(rows))
+    points = _taken(points, np.argsort(points[_PLACE], kind="stable"))
+    by_series = {i: _taken(points, points[plot.series] == i) for i in np.unique(points[plot.series]).tolist()}
+    named = across.ticks is not None and across.ticks.named
+    if narrow:
+        artists = [*_with_bands(by_series, series, up, _IN_STRIPS), narrow.dividers(rows, up)]
+    elif plot.joined or not named:
+        artists = [*_with_bands(by_series, series, up, {})]
+    else:
+        artists = [*_with_bars(by_series, series, up, size[0])]
+    if named and len(true := np.unique(points[_PLACE][points[TRUE]])):
         artists.append(PolyCollection(_boxes(true, 0.92, *up.limits), facecolors=_SHADE, linewidths=0, zorder=0))
     artists += [Line2D(across.limits, [level, level], zorder=1, **REFERENCE) for level in plot.references]
     return Drawing(artists, across, up, grid=True)
@@ -170,15 +223,26 @@ def chart(
     table |= {key: frame[key].to_numpy() for key in (KIND, SKIP, TRUE, plot.x)}
     table[plot.series], series = request.series(frame[plot.series])
     y, low = table[Y], table[LOW]
-    panels = [(text, rows) for text, rows in request.facets(frame, by) if not np.isnan(y[rows]).all()]
+
+    def defined(facets: list[Facet]) -> list[Facet]:
+        return [(text, rows) for text, rows in facets if not np.isnan(y[rows]).all()]
+
+    panels = defined(request.facets(frame, by))
+    if narrow := strips.instead_of(len(panels), request, frame, plot.x, by):
+        panels = defined(narrow.panels)
+        is_positive = not (plot.unit or plot.references or (y <= 0).any())  # strips share a scale, which may be wide
+        plot = replace(plot, may_be_log=plot.may_be_log or is_positive)
     wide = (_highest(y[rows]) > _WIDE_RANGE * _least_clear_of_zero(y[rows], low[rows]) for _, rows in panels)
     plot = replace(plot, may_be_log=plot.may_be_log and any(wide))
     caption = f"{caption} Bands and bars are {bands}.".strip()
     if plot.may_be_log:
         caption += " The logarithmic scale leaves out values and bands that reach 0."
-    lines = plot.joined or (frame[plot.x].dtype.kind in "iuf" and frame[plot.x].nunique() > 1)
-    note = request.note(f"{'Bands' if lines else 'Bars'}: {bands}.", frame, by)
-    draw, keys = partial(_draw, table, plot, request.names, series), partial(_keys, table, plot, series)
-    named = 0 if frame[plot.x].dtype.kind in "iuf" else min(frame[plot.x].nunique(), MOST_ALONG)
+    draw, keys = partial(_draw, table, plot, request.names, series, narrow), partial(_keys, table, plot, series)
+    if narrow:
+        note = request.note(joined(" ", [narrow.note, f"Bands: {bands}."]), frame, by)
+        return Chart(title, f"{caption} {strips.CAPTION}", note, panels, draw, keys, natural=strips.SIZE)
+    is_numeric, points = frame[plot.x].dtype.kind in "iuf", frame[plot.x].nunique()
+    note = request.note(f"{'Bands' if plot.joined or (is_numeric and points > 1) else 'Bars'}: {bands}.", frame, by)
+    named = 0 if is_numeric else min(points, MOST_ALONG)
     least = (max(0.12 * named, 0.7), 0.7 if named > 1 else 0.45)
-    return Chart(title, caption, note, panels, draw, keys, group, None, least)
+    return Chart(title, caption, note, panels, draw, keys, group, least=least)

@@ -10,15 +10,15 @@ import pandas as pd
 
 from mcsel.measures.monte_carlo import Z95, wilson
 from mcsel.reporting import choices, histograms, positives, theory
-from mcsel.reporting.canvas import Chart
+from mcsel.reporting.canvas import MOST_PANELS, Chart
 from mcsel.reporting.cells import CELL, Record, with_numbers
-from mcsel.reporting.curves import KIND, REGION, SKIP, THEORY, TRUE, Curves, Y, banded, chart
+from mcsel.reporting.curves import APPROXIMATE, KIND, REGION, SKIP, THEORY, TRUE, Curves, Y, banded, chart
 from mcsel.reporting.names import joined, label
 from mcsel.reporting.quantities import Quantity, described, of_view
 from mcsel.reporting.request import Request
 from mcsel.reporting.sheets import MEASURE
 from mcsel.reporting.theory import Theory
-from mcsel.reporting.views import rows_to_show, views
+from mcsel.reporting.views import MOST_ALONG, rows_to_show, views
 from mcsel.results.tables import Tables
 from mcsel.results.views import View
 
@@ -124,7 +124,7 @@ def _rmse(request: Request) -> Chart:
     frame = _with_theory(frame, _theory(request.tables, frame, theory.rmse, "estimator", "term"))
     source = (
         "from the bias −(1 + 3φ)/n and the variance (1 − φ²)/n"
-        if theory.APPROXIMATE in set(frame[KIND])
+        if APPROXIMATE in set(frame[KIND])
         else "the exact standard deviations of OLS and GLS on a trend, which are unbiased"
     )
     caption = "The root mean squared error." + _if_theory(frame, f"Dotted: {source}.")
@@ -166,6 +166,10 @@ def _references(request: Request, quantity: Quantity) -> dict[float, str]:
     return {spec["level"]: f"nominal level {label(spec['level'])}"} if "coverage" in quantity.name else {}
 
 
+def _has_many_cells_of_few_terms(request: Request, frame: pd.DataFrame) -> bool:
+    return len(request.cells) > MOST_PANELS and frame["term"].nunique() <= MOST_ALONG
+
+
 def measures(quantities: Sequence[Quantity], request: Request) -> Chart:
     """Of measures with the same keys. Along the candidates they share a panel, and otherwise each has its own."""
     first, (title, caption) = quantities[0], described(quantities)
@@ -177,6 +181,10 @@ def measures(quantities: Sequence[Quantity], request: Request) -> Chart:
             frames[one.table] = request.rows(frame, one.series)
     frame = _stacked({one.heading: _measured(request, frames[one.table], one) for one in quantities})
     by_term = first.table == "estimates" and request.x != "term"  # whose values have nothing in common
+    if first.along == "term" and not request.x and _has_many_cells_of_few_terms(request, frame):
+        by_term = True
+        if first.favoured:
+            frame["term"] = frame["term"].mask(frame[first.favoured].abs() > 0, frame["term"] + " (true)")
     along = first.along if first.along and not by_term and frame[first.along].nunique() > 1 else None
     x, others = request.axes(first.table == "success", along)
     if first.along and first.along not in (x, *others):

@@ -14,6 +14,7 @@ from matplotlib.axes import Axes
 from matplotlib.collections import Collection
 from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties
+from matplotlib.image import BboxImage
 from matplotlib.lines import Line2D
 from matplotlib.patches import PathPatch
 from matplotlib.path import Path
@@ -30,7 +31,7 @@ from matplotlib.transforms import (
 )
 
 from mcsel.core.arrays import Floats
-from mcsel.reporting.canvas import LABEL, SMALL, Drawing
+from mcsel.reporting.canvas import LABEL, SMALL, Drawing, Mark
 from mcsel.reporting.ticks import LENGTH, PAD, REACH, Marks, rounding
 
 Point = tuple[float, float]
@@ -59,9 +60,11 @@ class Frame:
     box: tuple[float, float, float, float] = (0, 0, 1, 1)  # left, bottom, width and height
 
 
-def _anchor(artist: Line2D | Collection, data: Transform) -> None:
+def _anchor(artist: Mark, data: Transform) -> None:
     """What has a transform already is a set of stamps, whose places are data."""
-    if isinstance(artist, Collection) and artist.is_transform_set():
+    if isinstance(artist, BboxImage):
+        artist.bbox = TransformedBbox(artist.bbox, data)  # type: ignore[arg-type]
+    elif isinstance(artist, Collection) and artist.is_transform_set():
         artist.set_offset_transform(data)
     else:
         artist.set_transform(data)
@@ -73,8 +76,10 @@ def fill(axes: Axes, frame: Frame) -> None:
         _anchor(artist, axes.transData)
         if isinstance(artist, Line2D):
             axes.add_line(artist)
-        else:
+        elif isinstance(artist, Collection):
             axes.add_collection(artist, autolim=False)
+        else:
+            axes.add_artist(artist)
     if drawing.x.log:
         axes.set_xscale("log")
     if drawing.y.log:

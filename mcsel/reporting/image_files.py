@@ -8,13 +8,18 @@ from typing import Any
 from uuid import uuid4
 
 import matplotlib
+import numpy as np
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
+from PIL import Image
+from PIL.PngImagePlugin import PngInfo
 
 from mcsel.config.exceptions import InputError, McselError
 from mcsel.reporting.canvas import STYLE
 from mcsel.results.seal import BLANK, sealed
 
 _PRINT_DPI = 300
+_NEARLY_WHITE = 248
 _OPTIONS: dict[str, dict[str, Any]] = {
     "png": {"metadata": {"Software": BLANK}, "pil_kwargs": {"compress_type": zlib.Z_RLE}},
     "pdf": {"metadata": {"Creator": BLANK, "CreationDate": None}},
@@ -23,8 +28,23 @@ _OPTIONS: dict[str, dict[str, Any]] = {
 
 
 def image(figure: Figure, kind: str, dpi: int) -> bytes:
-    with matplotlib.rc_context(STYLE | {"savefig.bbox": None}):
+    with matplotlib.rc_context(STYLE | {"savefig.bbox": None, "pdf.compression": 1}):
         figure.savefig(buffer := io.BytesIO(), format=kind, dpi=dpi, **_OPTIONS[kind])
+    return buffer.getvalue()
+
+
+def small_png(figure: Figure, dpi: int) -> bytes:
+    """In 256 colours, which take a quarter of the bytes and half the time."""
+    figure.set_dpi(dpi)
+    (canvas := FigureCanvasAgg(figure)).draw()
+    picture = (
+        Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB").quantize(method=Image.Quantize.FASTOCTREE)
+    )
+    palette = np.reshape(picture.getpalette() or (), (-1, 3))
+    palette[palette.min(axis=1) >= _NEARLY_WHITE] = 255  # or the paper would be an average of its colour's neighbours
+    picture.putpalette(palette.ravel().tolist())
+    (stamp := PngInfo()).add_text("Software", BLANK)
+    picture.save(buffer := io.BytesIO(), "png", pnginfo=stamp, dpi=(dpi, dpi), compress_level=3)
     return buffer.getvalue()
 
 

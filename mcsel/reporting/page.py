@@ -1,19 +1,16 @@
 """report.html, and its figures as files."""
 
-import dataclasses
 import os
-import re
 from base64 import b64encode
 from contextlib import suppress
 from importlib.resources import files
-from math import ceil
 from pathlib import Path
 
 import jinja2
 import matplotlib
 
 from mcsel.config.exceptions import InputError, McselError
-from mcsel.reporting.canvas import STYLE, Chart, chunks, spread
+from mcsel.reporting.canvas import STYLE
 from mcsel.reporting.image_files import replace, stranger
 from mcsel.reporting.markup import html_table
 from mcsel.reporting.methods import methods
@@ -21,13 +18,10 @@ from mcsel.reporting.page_images import drawing, paginated
 from mcsel.reporting.plot import charts
 from mcsel.reporting.request import Request
 from mcsel.reporting.summary import summarise
-from mcsel.results.seal import BLANK, is_ours, sealed
+from mcsel.results.seal import BLANK, is_ours, report_files, sealed
 from mcsel.results.tables import Tables
 
 _PIXELS_PER_INCH = 110  # as the page shows its images
-_MOST_CELLS = 1000  # a larger study gets as many panels as one of this size
-_LEAST_GROUPS = 20  # of panels, which a figure keeps however large the study
-_FIGURE_FILE = re.compile(r"[a-z_]+(_\d+)?\.(png|pdf)")
 
 # What a study asks, by its first table, if its spec doesn't say.
 _QUESTIONS = {
@@ -37,21 +31,14 @@ _QUESTIONS = {
 }
 
 
-def _capped(chart: Chart, cells: int) -> Chart:
-    groups = chunks(chart.panels, chart.group)
-    kept = spread(groups, max(ceil(len(groups) * _MOST_CELLS / cells), _LEAST_GROUPS))
-    return dataclasses.replace(chart, panels=[panel for group in kept for panel in group])
-
-
 def _contents(tables: Tables) -> dict[Path, bytes]:
     """Every file of the report, the page last."""
     with matplotlib.rc_context(STYLE):
-        whole = charts(Request(tables))
-    shown = {name: _capped(chart, len(tables.run["cells"])) for name, chart in whole.items()}
-    with drawing(shown) as images:
+        shown = charts(Request(tables))
+    with drawing(shown, len(tables.run["cells"])) as images:
         summary = summarise([tables])
         grids = [(grid, html_table(grid)) for grid in summary.grids]
-    sections = [(name, chart, list(paginated(name, chart)), len(whole[name].panels)) for name, chart in shown.items()]
+    sections = [(name, chart, list(paginated(name, chart))) for name, chart in shown.items()]
     source = files(__package__).joinpath("report.html.jinja").read_text(encoding="utf-8")
     page = jinja2.Template(source, autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True).render(
         stamp=BLANK, summary=summary, grids=grids, sections=sections, methods=methods(tables), images=images,
@@ -86,8 +73,7 @@ def write_report(tables: Tables) -> Path:
             replace(path, sealed(path.name, content))
     except OSError as error:
         raise McselError(f"can't write the report in {tables.folder}: {error.strerror or error}") from None
-    for path in set(folder.glob("*")).difference(contents):
-        with suppress(OSError):  # what can't be read isn't known to be ours
-            if _FIGURE_FILE.fullmatch(path.name) and is_ours(path):
-                path.unlink()
+    for path in set(report_files(tables.folder)).difference(contents):
+        with suppress(OSError):
+            path.unlink()
     return page

@@ -14,9 +14,9 @@ from matplotlib.text import Text
 
 from mcsel.config.exceptions import McselError
 from mcsel.core import workers
-from mcsel.reporting.canvas import STYLE, Chart, Page, chunks
+from mcsel.reporting.canvas import MOST_PANELS, STYLE, Chart, chunks
 from mcsel.reporting.frames import flat
-from mcsel.reporting.image_files import image
+from mcsel.reporting.image_files import image, small_png
 from mcsel.reporting.pages import Panels, named_pages, page_of, per_page
 
 _DPI = 120
@@ -34,33 +34,32 @@ def paginated(name: str, chart: Chart) -> dict[str, Panels]:
     return named_pages(name, chunks(chart.panels, per_page(chart)))
 
 
-def _page(chart: Chart, panels: Panels, is_alone: bool) -> Page:
-    """One of many has neither Axes nor fonts, which would take most of its time."""
-    if is_alone:
-        return page_of(chart, panels)
-    page = page_of(chart, panels, mount=flat)
-    for text in page.findobj(Text):
-        text.set_path_effects([Normal()])  # which draws its outline
-    return page
+def _images(chart: Chart, panels: Panels, has_fonts: bool) -> Images:
+    """Axes, fonts and full colour take most of a page's time, so where pages are many they have none of these."""
+    if has_fonts:
+        page = page_of(chart, panels)
+        png = image(page, "png", _DPI)
+    else:
+        page = page_of(chart, panels, mount=flat)
+        png = small_png(page, _DPI)
+        for text in page.findobj(Text):
+            text.set_path_effects([Normal()])  # which draws its outline
+    return Images(page.get_figwidth(), {"png": png, "pdf": image(page, "pdf", _DPI)})
 
 
-def _draw(chart: Chart, pages: Mapping[str, Panels], is_alone: bool, style: Any) -> dict[str, Images]:
-    found = {}
+def _draw(chart: Chart, pages: Mapping[str, Panels], has_fonts: bool, style: Any) -> dict[str, Images]:
     with matplotlib.rc_context(style):
-        for key, panels in pages.items():
-            page = _page(chart, panels, is_alone)
-            found[key] = Images(page.get_figwidth(), {kind: image(page, kind, _DPI) for kind in ("png", "pdf")})
-    return found
+        return {key: _images(chart, panels, has_fonts) for key, panels in pages.items()}
 
 
 @contextmanager
-def drawing(charts: Mapping[str, Chart]) -> Iterator[dict[str, Images]]:
+def drawing(charts: Mapping[str, Chart], cells: int) -> Iterator[dict[str, Images]]:
     """Workers draw while the block does other things. The dict has the pages once the block has ended."""
     style = {key: matplotlib.rcParams[key] for key in matplotlib.rcParams if key != "backend"} | STYLE
     pages = {name: list(paginated(name, chart).items()) for name, chart in charts.items()}
     count = max(min(workers.available_cpus(), sum(map(len, pages.values())) // _PAGES_A_WORKER), 1)
     tasks = [
-        (replace(charts[name], panels=()), dict(some), len(own) == 1)
+        (replace(charts[name], panels=()), dict(some), len(own) == 1 and cells <= MOST_PANELS)
         for name, own in pages.items()
         for some in chunks(own, ceil(len(own) / (_TASKS_A_WORKER * count)))
     ]

@@ -3,7 +3,7 @@
 Margins come from the measured text, in inches, since a layout engine would draw every page once more.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import pairwise
@@ -16,7 +16,21 @@ from matplotlib.transforms import ScaledTranslation, Transform
 
 from mcsel.config.exceptions import InputError
 from mcsel.reporting import ticks
-from mcsel.reporting.canvas import GREY, LABEL, NOTE, SMALL, Chart, Item, Key, Page, Size, extent, literal
+from mcsel.reporting.canvas import (
+    GREY,
+    LABEL,
+    NAMES_SHARE,
+    NOTE,
+    SMALL,
+    TITLE_LINES,
+    Chart,
+    Item,
+    Key,
+    Page,
+    Size,
+    extent,
+    literal,
+)
 from mcsel.reporting.frames import Frame, fill, in_axes
 
 Panels = Sequence[tuple[str, Any]]
@@ -24,11 +38,10 @@ Mount = Callable[[Page, Sequence[Frame]], None]
 Anchor = Callable[[float], Transform]  # for so many inches below the panels, whose (0.5, 0) is then the middle
 
 _PER_PAGE, _ROWS = 12, 4
+_PAGE = (11.0, 7.5)  # inches for panels that have a size of their own, without their titles and x ticks
 _NATURAL = {1: (5.2, 3.0), 2: (3.4, 2.3)}  # a panel's size, by how many stand side by side
 _NATURAL_OF_MORE = (2.5, 1.6)
 _MARGINS = (0.5, 0.45)  # around a panel: a guess, before its text is known
-_TITLE_LINES = 1.5  # two, of which wrapping wastes some
-_NAMES = 0.3  # the share of a panel's width that names on its y axis may take
 _EDGE, _GAP, _COLUMN_SPACE, _TITLE_PAD = 0.04, 0.05, 0.12, 0.055
 _HANDLE, _HANDLE_PAD, _COLUMN_GAP, _ROW_GAP = 1.8, 0.5, 1.2, 0.25  # of a legend, in font sizes
 _LINE = extent("0", LABEL)[1]
@@ -84,7 +97,7 @@ def _draw_foot(parent: Page | Axes, chart: Chart, panels: Panels, width: float, 
 
 def _natural_columns(chart: Chart, count: int) -> int:
     if chart.natural:
-        return 1
+        return max(min(int(_PAGE[0] / (chart.natural[0] + _MARGINS[0])), count), 1)
     if chart.group in (2, 3, 4):
         return min(chart.group, count)
     return 2 if count == 4 else min(count, 3)
@@ -93,7 +106,7 @@ def _natural_columns(chart: Chart, count: int) -> int:
 def _best_columns(chart: Chart, panels: Panels, size: Size) -> int:
     """For the roomiest panels."""
     height = size[1] - _foot_height(chart, panels, size[0] - 2 * _EDGE) - _MARGINS[1]
-    title = max(extent(literal(title), LABEL)[0] for title, _ in panels) / _TITLE_LINES
+    title = max(extent(literal(title), LABEL)[0] for title, _ in panels) / TITLE_LINES
     least = min(max(chart.least[0], title), size[0] - _MARGINS[0])  # a title that is cut may not tell panels apart
 
     def roominess(columns: int) -> float:
@@ -148,7 +161,7 @@ class _Grid:
         room = (guess[1] + _LINE) * (self.down if self.one_y_label else 1)
         self.y_texts = [literal(frame.drawing.y.label, room, 2) for frame in self.frames]
         y_label = max(extent(text, LABEL)[1] + _GAP * bool(text) for text in self.y_texts)
-        self.y_ticks = self.fit_left(guess[1], _NAMES * width / self.across)
+        self.y_ticks = self.fit_left(guess[1], NAMES_SHARE * width / self.across)
         self.between = _COLUMN_SPACE + self.y_ticks * (not self.same_y) + y_label * (not self.one_y_label)
         self.left, right = _EDGE + y_label + self.y_ticks, _EDGE
         for _ in range(2):
@@ -223,24 +236,28 @@ def page_of(
 
 
 def per_page(chart: Chart) -> int:
-    return 3 if chart.natural else min(_PER_PAGE, _ROWS * _natural_columns(chart, len(chart.panels)))
+    columns = _natural_columns(chart, len(chart.panels))
+    if chart.natural:
+        return columns * max(int(_PAGE[1] / chart.natural[1]), 1)
+    return min(_PER_PAGE, _ROWS * columns)
 
 
-def named_pages(name: str, pages: Sequence[Item]) -> dict[str, Item]:
+def named_pages(name: str, pages: Iterable[Item]) -> dict[str, Item]:
     return {name if number == 1 else f"{name}_{number}": page for number, page in enumerate(pages, 1)}
 
 
-def pages_of(chart: Chart, size: Size | None, most_pages: int) -> list[Page]:
+def pages_of(chart: Chart, size: Size | None) -> Iterator[Page]:
+    """Each has as many panels as fit."""
     panels, most = chart.panels, per_page(chart)
-    pages: list[Page] = []
-    while panels and len(pages) < most_pages:
+    while panels:
         try:
-            pages.append(page_of(chart, panels[:most], size))
-            panels = panels[most:]
+            page = page_of(chart, panels[:most], size)
         except NoRoom:
             if not (most := min(most, len(panels)) - 1):
                 raise
-    return pages
+        else:
+            yield page
+            panels = panels[most:]
 
 
 def into(axes: Axes, chart: Chart) -> None:
@@ -255,10 +272,10 @@ def into(axes: Axes, chart: Chart) -> None:
     title, data = chart.panels[0]
     frame = Frame(chart.draw(data, (0.75 * width, max(height - _MARGINS[1], chart.least[1]))))
     x, y = frame.drawing.x, frame.drawing.y
-    wide = width - ticks.left(y, height, _NAMES * width).depth * bool(y.ticks)
+    wide = width - ticks.left(y, height, NAMES_SHARE * width).depth * bool(y.ticks)
     frame.below = ticks.across(x, x.ticks, wide, 0.4 * height)
     under, over = frame.below.depth + _X_LABEL, _fit_above([frame], [title], (wide, 0.8 * height))
-    frame.left = ticks.left(y, max(height + _MARGINS[1] - under - over, _LINE), _NAMES * width)
+    frame.left = ticks.left(y, max(height + _MARGINS[1] - under - over, _LINE), NAMES_SHARE * width)
     frame.x_label, frame.y_label = literal(x.label, width), literal(y.label, height, 2)
     fill(axes, frame)
 

@@ -1,13 +1,15 @@
 """Figures on request: all of a study's, or one by name or by its measures."""
 
+import re
 from collections.abc import Mapping, Sequence
+from itertools import islice
 from typing import Any
 
 import matplotlib
 from matplotlib.axes import Axes
 
 from mcsel.config.exceptions import InputError, brief, suggestion
-from mcsel.reporting.canvas import STYLE, Chart, Size
+from mcsel.reporting.canvas import MOST_PANELS, STYLE, Chart, Page, Size
 from mcsel.reporting.figures import makers, measures
 from mcsel.reporting.pages import into, named_pages, page_of, pages_of
 from mcsel.reporting.quantities import alike, find, names_of
@@ -15,7 +17,6 @@ from mcsel.reporting.request import Request
 from mcsel.results.tables import Tables
 
 _MOST_PAGES = 20  # of one chart
-_MOST_PANELS = 60  # on one page
 _INCHES = (1, 50)
 
 
@@ -55,25 +56,49 @@ def _chosen(request: Request, figure: str | None, measure: str | Sequence[str] |
     return measures(first, request)
 
 
+def _page_named(request: Request, figure: str | None) -> tuple[str | None, int | None]:
+    """The figure and the page, of a name such as success_2."""
+    known, name = makers(request.tables, further=True), str(figure).lower()
+    found = re.fullmatch(r"(.+)_([1-9]\d{0,5})", name)
+    if found and found[1] in known and name not in known and name not in request.known:
+        return found[1], int(found[2])
+    return figure, None
+
+
+def _numbered_page(chart: Chart, size: Size | None, number: int) -> Page:
+    for count, page in enumerate(pages_of(chart, size), 1):
+        if count == number:
+            return page
+    raise InputError(f"{chart.title}: there is no page {number}, as the last is {count}")
+
+
 def plot(
     tables: Tables, figure: str | None, measure: str | Sequence[str] | None, x: str | None,
     where: Mapping[str, Any] | None, size: Any, axes: Axes | None,
 ) -> Any:  # fmt: skip
     request, inches = Request(tables, x, where), inches_of(size)
+    figure, number = _page_named(request, figure)
     if axes is not None and (size is not None or (figure is None and measure is None)):
         raise InputError("an Axes needs a figure's name or a measure, and has its own size")
+    if axes is not None and number:
+        raise InputError(f"an Axes takes one panel, not a page; name {figure}, and keep one panel with `where`")
     with matplotlib.rc_context(STYLE):
         if figure is None and measure is None:
-            every = {name: pages_of(chart, inches, _MOST_PAGES) for name, chart in charts(request).items()}
-            return {key: page for name, pages in every.items() for key, page in named_pages(name, pages).items()}
+            every: dict[str, Page] = {}
+            for name, chart in charts(request).items():
+                every |= named_pages(name, islice(pages_of(chart, inches), _MOST_PAGES))
+            return every
         chart = _chosen(request, figure, measure)
         if not chart.panels:
             raise InputError(f"{chart.title}: undefined in these cells, so there is nothing to draw")
         if axes is not None:
             into(axes, chart)
             return axes.figure
-        if len(chart.panels) > _MOST_PANELS:
+        if number:
+            return _numbered_page(chart, inches, number)
+        if len(chart.panels) > MOST_PANELS:
             raise InputError(
-                f"{chart.title}: {len(chart.panels):,} panels, where {_MOST_PANELS} is the limit; give `where`"
+                f"{chart.title}: {len(chart.panels):,} panels, where {MOST_PANELS} is the limit; "
+                "give `where`, or a page, as in success_1"
             )
         return page_of(chart, chart.panels, inches)

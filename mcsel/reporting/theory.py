@@ -12,8 +12,8 @@ from mcsel.core.linear_process import LinearProcess
 from mcsel.criteria.scores import SCORES
 from mcsel.criteria.theory import no_overfit
 from mcsel.reporting.cells import Record
+from mcsel.reporting.curves import APPROXIMATE, EXACT, LIMIT
 
-EXACT, LIMIT, APPROXIMATE = "exact", "limit as n grows", "large-n approximation"
 _OLS = ("ols", "ols_hc", "ols_hac")  # the same estimates, with different standard errors
 
 

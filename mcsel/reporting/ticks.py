@@ -13,6 +13,7 @@ LENGTH, PAD = 2.5, 2.0  # of a tick and up to its label, in points
 REACH = (LENGTH + PAD) / 72
 _GAP = 0.04  # inches between neighbours
 _SHORTEST = 0.55  # inches, to which a label may be cut
+_LONGEST = 3.5  # inches, of one that should stay whole
 _LINE = extent("0", SMALL)[1]
 
 
@@ -65,12 +66,12 @@ def across(scale: Scale, ticks: Ticks | None, length: float, most: float) -> Mar
     """Below or above a panel, at most about `most` high."""
     if not ticks:
         return _round_numbers(scale, length, 0)
-    at, most = length * scale.shares(ticks.places), max(most, _SHORTEST)
+    at, most = length * scale.shares(ticks.places), _LONGEST if ticks.whole else max(most, _SHORTEST)
     room = np.diff(at).min(initial=length) - _GAP
     texts = [literal(text, points=SMALL) for text in ticks.texts]
     longest_word = max(extent(word, SMALL)[0] for text in texts for word in text.split() or [""])
     gains = max(extent(text, SMALL)[0] for text in texts) <= most or most > 2 * room  # over two level lines
-    upright = bool(ticks.named and longest_word > max(room, _LINE) and gains)
+    upright = ticks.whole or bool(ticks.named and longest_word > max(room, _LINE) and gains)
     if ticks.named:
         texts = [
             literal(text, most, 1, SMALL) if upright else literal(text, max(room, _LINE), 2, SMALL)
