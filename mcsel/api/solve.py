@@ -16,7 +16,9 @@ from mcsel.config.exceptions import InputError, KeyedError, suggestion
 from mcsel.config.fields import Integer, Number, Text
 from mcsel.config.interrupts import heeded
 from mcsel.config.section import Section, as_arguments
+from mcsel.core.workers import available_cpus
 from mcsel.criteria.table import built_in
+from mcsel.engine.clock import working_time
 from mcsel.engine.runs import tallies
 from mcsel.engine.sample_size import Look, search
 from mcsel.measures.selection import Selection
@@ -28,6 +30,7 @@ from mcsel.study.pipeline import summarise
 log = logging.getLogger("mcsel")
 
 _SLOW_SECONDS = 100  # on one core, for all the replications at one n
+_ALONE_SECONDS = 4
 _FEWEST, _MOST = 5000, 20_000  # of the spec's replications at each n
 _LEAST_MISSES = 50  # expected at the target, which may take more replications than that
 _LATEST_START = 2000  # the largest n at which the search may begin
@@ -126,14 +129,21 @@ def _sizes(cells: Cells, max_n: int) -> tuple[int, int]:
     return smallest, sizes[bisect(sizes, False, key=too_large) - 1]
 
 
-def _look(cells: Cells, index: int, workers: int | None, n: int, replications: int) -> Look:
+def _workers(asked: int | None, began: float) -> int | None:
+    """No one n may take long enough to be worth starting workers for, though all of them together do."""
+    if asked is None and working_time() > began + _ALONE_SECONDS:
+        return available_cpus()
+    return asked
+
+
+def _look(cells: Cells, index: int, workers: Callable[[], int | None], n: int, replications: int) -> Look:
     try:
         cell = cells(n)[index]
     except InputError as error:
         raise InputError(f"solve needs a spec that holds at every n, but at n = {n}: {error}") from None
     if cell.true_model is None:
         raise InputError(f"no candidate is the true model at {title(cell.columns)}, so there is no success rate")
-    row = dict(summarise(cell, tallies([cell], replications, workers)[0]))["success"]
+    row = dict(summarise(cell, tallies([cell], replications, workers())[0]))["success"]
     log.info("%s: %.3f", title(cell.columns), row["success_rate"][0])
     return Look(n, replications, float(row["success_rate"][0]), float(row["underfit_rate"][0]))
 
@@ -170,9 +180,9 @@ def solve(
         return tuple(_alone(cell, label) for cell in varied(study, n=(n,)).cells)
 
     smallest, largest = _sizes(cells, asked.max_n)
-    answers = []
+    answers, workers_now = [], partial(_workers, workers, working_time())
     for index, cell in enumerate(cells(smallest)):
-        look = cache(partial(_look, cells, index, workers))
+        look = cache(partial(_look, cells, index, workers_now))
         can_be_spared = partial(_can_be_spared, cells, index, smallest, count)
         answer = search(look, smallest, largest, asked.success, count, can_be_spared)
         columns = {key: value for key, value in cell.columns.items() if key != "n"}
