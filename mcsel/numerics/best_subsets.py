@@ -18,6 +18,8 @@ Score = Callable[[Floats, slice], Floats]
 
 Finalists = dict[tuple[int, ...], float]  # the subsets that may be the best of their size, with their rss
 
+Advance = Callable[..., None]  # a kernel that has its data, and waits for the arguments that both kernels take
+
 _FIRST_BUDGET, _LAST_BUDGET = 2e6, 5e7  # the kernels' work between pauses; a unit takes a nanosecond or two
 _SLACK = 1e-9  # subsets within this share of the best rss are refitted, and the rule for ties then decides
 _MOST_SLACK = 1e-4  # cross products aren't used if they may be further out than this
@@ -68,7 +70,14 @@ def _distinct(x: Floats, floor: Floats) -> Bools:
     return distinct
 
 
-def _elimination(factor: Floats, floor: Floats, exact: float) -> tuple[Callable[..., None], float] | None:
+def _levels(count: int, pivot: int) -> tuple[Ints, Floats]:
+    """The kernels' `stack` and `sums`, at the root."""
+    stack, sums = np.zeros((count, kernels.DROPPED + 1), np.int64), np.zeros((count, kernels.WEIGHT + 1))
+    stack[0, kernels.PIVOT], sums[0, kernels.WEIGHT] = pivot, 1.0
+    return stack, sums
+
+
+def _elimination(factor: Floats, floor: Floats, exact: float) -> tuple[Advance, float] | None:
     """The faster kernel, set up, and the slack that covers its rounding; None if the data don't suit it."""
     p = len(floor)
     if len(factor) <= p or (abs(np.diagonal(factor)[:p]) <= floor).any() or factor[p, p] ** 2 <= exact:
@@ -81,29 +90,31 @@ def _elimination(factor: Floats, floor: Floats, exact: float) -> tuple[Callable[
     if not slack <= _MOST_SLACK or (inflation * (floor / lengths) ** 2 >= 1).any():
         return None
     blocks, levels = -(-p // WIDTH), p + 1
-    space, first, second = arena((2 * p + 10 * levels) * blocks), 2 * p * blocks * WIDTH, 4 * levels * blocks * WIDTH
-    matrix_space, step_space, state_space = space[:first], space[first : first + second], space[first + second :]
-    matrices, states = matrix_space.reshape(2, p, -1), state_space.reshape(2, levels, 3, -1)
+    space = arena((2 * p + 10 * levels) * blocks)
+    first_step = 2 * p * blocks * WIDTH
+    first_state = first_step + 4 * levels * blocks * WIDTH
+    matrix_space, step_space, state_space = space[:first_step], space[first_step:first_state], space[first_state:]
+    matrices = matrix_space.reshape(2, p, -1)
     matrices[0, :, :p], matrices[1, :, :p] = x.T @ x, inverse @ inverse.T
-    states[:, 0, 0] = 1.0
-    states[:, 0, 0, :p] = np.diagonal(matrices, axis1=1, axis2=2)
-    states[0, 0, 1, :p], states[1, 0, 1, :p] = y @ x, inverse @ y
-    states[0, 0, 2, :p] = 1.0
-    stack, sums = np.zeros((levels, 2), np.int64), np.zeros((levels, 3))
-    stack[0, kernels.PIVOT], sums[0] = -1, (total, full, 1.0)
+    roots = state_space.reshape(2, levels, 3, -1)[:, 0]  # each side's state at level 0
+    roots[:, kernels.DIAGONAL] = 1.0
+    roots[:, kernels.DIAGONAL, :p] = np.diagonal(matrices, axis1=1, axis2=2)
+    roots[0, kernels.WITH_Y, :p], roots[1, kernels.WITH_Y, :p] = y @ x, inverse @ y
+    roots[0, kernels.OPEN, :p] = 1.0
+    stack, sums = _levels(levels, pivot=-1)
+    sums[0, kernels.KEPT_RSS], sums[0, kernels.BOUND] = total, full
     return partial(kernels.by_elimination, matrix_space, step_space, state_space, stack, sums), slack
 
 
-def _rotation(factor: Floats, floor: Floats, exact: float, levels: int) -> tuple[Callable[..., None], float]:
+def _rotation(factor: Floats, floor: Floats, exact: float, levels: int) -> tuple[Advance, float]:
+    """Likewise the kernel that takes any data."""
     rows, p = len(factor), len(floor)
     blocks = -(-p // WIDTH)
     space, padded = arena(levels * (1 + blocks) * (rows + 2)), np.zeros((rows, blocks * WIDTH))
     padded[:, :p] = factor[:, :p]
     root = space.reshape(levels, 1 + blocks, rows + 2, WIDTH)[0, :, :rows]
     root[0], root[1:] = factor[:, p:], padded.reshape(rows, blocks, WIDTH).swapaxes(0, 1)
-    stack, sums = np.zeros((levels, 2), np.int64), np.zeros((levels, 3))
-    stack[0, kernels.PIVOT], sums[0, kernels.WEIGHT] = p, 1.0
-    return partial(kernels.by_rotation, space, rows, floor, exact, stack, sums), _SLACK
+    return partial(kernels.by_rotation, space, rows, floor, exact, *_levels(levels, pivot=p)), _SLACK
 
 
 class BranchAndBound:
@@ -114,9 +125,10 @@ class BranchAndBound:
         regressors, rows = data.x.shape[1:]
         # The greedy paths give the first ceilings, and forward's gives the order of the columns.
         tall = rows > regressors
-        self.chains = [greedy.forward(Tableau(data, forced, True, False), forced, regressors if tall else largest)]
+        smallest = Tableau(data, forced, adding=True, dropping=False)
+        self.chains = [greedy.forward(smallest, forced, regressors if tall else largest)]
         if tall:
-            self.chains.append(greedy.backward(Tableau(data, regressors, False, True), forced))
+            self.chains.append(greedy.backward(Tableau(data, regressors, adding=False, dropping=True), forced))
         self.greedy_rss = np.fmin.reduce([chain.deviance[:, : largest + 1] for chain in self.chains])
 
     def _factor(self, r: int) -> tuple[Floats, Ints]:
@@ -128,7 +140,7 @@ class BranchAndBound:
         factor = np.asarray(np.linalg.qr(np.vstack([x[:forced], x[columns], self.data.y[r]]).T, mode="r"))
         return factor[forced:, forced:], columns
 
-    def _kernel(self, r: int) -> tuple[Callable[..., None], float, Ints]:
+    def _kernel(self, r: int) -> tuple[Advance, float, Ints]:
         """Set up, with its slack and the regressor in each of its columns."""
         data, forced, exact = self.data, self.forced, float(self.data.exact[r])
         if data.triangular:  # ordinary data need no tidying
@@ -137,7 +149,8 @@ class BranchAndBound:
                 return *found, np.arange(forced, data.x.shape[1])
         factor, columns = self._factor(r)
         problem = factor, data.floor[r, columns], exact
-        return *(_elimination(*problem) or _rotation(*problem, self.largest - forced)), columns
+        advance, slack = _elimination(*problem) or _rotation(*problem, self.largest - forced)
+        return advance, slack, columns
 
     def _search(
         self, r: int, score: Score | None, wanted: Floats, near: Finalists, tally: Floats = NOTHING
@@ -152,7 +165,7 @@ class BranchAndBound:
         advance, slack, columns = self._kernel(r)
         ceilings, reach = np.full((2, max(len(columns), free) + 3), _NONE)  # by the number of free columns
         ceilings[: free + 1] = wanted[forced:] * (1 + slack)
-        counters, found = np.zeros(5), np.empty((4 * len(columns) + 256, free + 2))
+        counters, found = np.zeros(kernels.DRAW + 1), np.empty((4 * len(columns) + 256, free + 2))
         best, budget = self.greedy_rss[rows].copy(), 0.0
         while counters[kernels.LEVEL] >= 0:
             counters[kernels.FOUND], improved = 0, False
@@ -180,17 +193,20 @@ class BranchAndBound:
             near: Finalists = {}
             for _ in self._search(r, score, wanted, near):
                 pass  # an interrupt can land here
-            finalists = sorted(near)
-            order = np.full((len(finalists), max(map(len, finalists), default=0)), -1)
-            for row, terms in zip(order, finalists, strict=True):
-                row[: len(terms)] = terms
-            for terms, rss, slopes in zip(finalists, *self.data.nested(order, np.full(len(order), r)), strict=True):
-                size = len(terms)
-                if not best.rss[r, size] <= rss[size] * (1 + _TIE):
-                    best.rss[r, size] = rss[size]
-                    best.included[r, size] = best.slopes[r, size] = 0
-                    best.included[r, size, terms], best.slopes[r, size, terms] = True, slopes[size, :size]
+            self._decide(r, sorted(near), best)
         return best
+
+    def _decide(self, r: int, finalists: list[tuple[int, ...]], best: Subsets) -> None:
+        """Refit replication r's finalists, and put the first best of each size into `best`."""
+        order = np.full((len(finalists), max(map(len, finalists), default=0)), -1)
+        for row, terms in zip(order, finalists, strict=True):
+            row[: len(terms)] = terms
+        for terms, rss, slopes in zip(finalists, *self.data.nested(order, np.full(len(order), r)), strict=True):
+            size = len(terms)
+            if not best.rss[r, size] <= rss[size] * (1 + _TIE):
+                best.rss[r, size] = rss[size]
+                best.included[r, size] = best.slopes[r, size] = 0
+                best.included[r, size, terms], best.slopes[r, size, terms] = True, slopes[size, :size]
 
     def seconds(self, score: Score | None = None) -> float:
         """An estimate of the mean time of a replication's search, from a sample of its branches."""

@@ -18,9 +18,11 @@ from mcsel.numerics.kernels.glm import (
     SEPARATED,
     UNCONVERGED,
 )
+from mcsel.numerics.kernels.glm_steps import LOG_Y, Y
 from mcsel.numerics.kernels.vectors import aligned, padded
 
 NO_GUIDES = np.empty((0, 0, 0))
+_PRIOR_EVENTS = 0.1  # so that the intercept's start is finite where there is no event
 _MOST_GUIDED = 50  # terms
 _NARROW = 64  # coefficients, for all of which it is cheaper to make room than to find the largest model
 
@@ -60,16 +62,20 @@ class Glm:
     def __init__(self, x: Floats, y: Floats, constant: bool, likelihood: Likelihood, checked: bool = True) -> None:
         if checked:
             likelihood.check(y)
-        self.count, self.terms, self.n = count, terms, n = x.shape
+        count, terms, n = x.shape
+        self.count, self.terms, self.n = count, terms, n
         self.constant, self.likelihood, self._binomial = constant, likelihood, likelihood.name == BINOMIAL.name
-        self._columns, self._outcomes = aligned((count, 1 + terms, padded(n))), np.zeros((count, 2, padded(n)))
-        self._columns[:, 0], self._columns[..., n:], self._outcomes[:, 0, :n] = 1.0, 0.0, y
+        self._columns = aligned((count, 1 + terms, padded(n)))
+        self._columns[:, 0] = 1.0
+        self._columns[..., n:] = 0.0
         self.centres = np.einsum("rjt->rj", x) / n if constant else np.zeros((count, terms))
         np.subtract(x, self.centres[..., None], out=self._columns[:, 1:, :n])
-        events = y.sum(axis=1, keepdims=True) + 0.1
-        self._levels = np.log(events / (n + 0.2 - events if self._binomial else n))
+        self._outcomes = np.zeros((count, 2, padded(n)))
+        self._outcomes[:, Y, :n] = y
         if not self._binomial:
-            self._outcomes[:, 1, :n] = np.log(np.where(y > 0, y, 1.0))
+            self._outcomes[:, LOG_Y, :n] = np.log(np.where(y > 0, y, 1.0))
+        events = y.sum(axis=1, keepdims=True) + _PRIOR_EVENTS
+        self._levels = np.log(events / (n + 2 * _PRIOR_EVENTS - events if self._binomial else n))
 
     def fit(
         self,
@@ -77,29 +83,32 @@ class Glm:
         included: Bools,
         wanted: int,
         model: Ints | None = None,
+        *,
         toggled: Ints | int = -1,
         starts: Floats | None = None,
         start: Ints | int = 0,
         guides: Floats = NO_GUIDES,
-        kept: bool = False,
+        detailed: bool = False,
     ) -> Fits:
         """Fit i has the data `source[i]` and the terms `included[model[i]]`, but for `toggled[i]`.
 
         It begins at `starts[start[i]]`, adjusted for the terms that it lacks by its data's covariance in `guides`.
-        A `BOUND` is at most the deviance of any coefficients, and so of Firth's. `kept` asks for the coefficients where
-        it ends, or for the covariance of `EVERY_DIGIT`.
+        A `BOUND` is at most the deviance of any coefficients, and so of Firth's. `detailed` adds the coefficients at
+        which a `BOUND` or `DEVIANCE` ends, or the covariance to `EVERY_DIGIT`.
         """
         count, k = len(source), 1 + self.terms
         jobs = np.empty((4, count), np.int64)
-        jobs[0], jobs[1], jobs[2], jobs[3] = source, np.arange(count) if model is None else model, start, toggled
+        jobs[kernels.SOURCE], jobs[kernels.START], jobs[kernels.TOGGLED] = source, start, toggled
+        jobs[kernels.MODEL] = np.arange(count) if model is None else model
         widest = k if len(guides) or k <= _NARROW else 2 + int(included.sum(axis=1).max(initial=0))
-        described = count * (wanted == COVARIANCE or (wanted == EVERY_DIGIT and kept))
+        with_coefficients = count if wanted >= COEFFICIENTS or detailed else 0
+        with_covariance = count if wanted == COVARIANCE or (wanted == EVERY_DIGIT and detailed) else 0
         found = Fits(
-            np.empty(count),
-            np.empty(count, np.int64),
-            np.zeros((count * (wanted >= COEFFICIENTS or kept), k)),
-            np.zeros((described, k, k)),
-            np.empty(described),
+            deviance=np.empty(count),
+            status=np.empty(count, np.int64),
+            coefficients=np.zeros((with_coefficients, k)),
+            covariance=np.zeros((with_covariance, k, k)),
+            spread=np.empty(with_covariance),
         )
         if starts is None:
             starts, jobs[kernels.START] = np.full((1, k), np.nan), 0
@@ -138,6 +147,11 @@ class Glm:
         return out
 
 
+def fit_cost(n: int, terms: int) -> float:
+    """Roughly the nanoseconds of one fit."""
+    return (n + 30) * (terms + 10) ** 2 / 30
+
+
 def fit_glm(
     x: Floats,
     y: Floats,
@@ -152,7 +166,7 @@ def fit_glm(
     """
     data, rows = Glm(x, y, constant, likelihood), np.arange(len(y))
     included = np.ones(x.shape[:2], bool) if included is None else included
-    found = data.fit(rows, included, EVERY_DIGIT, kept=covariance)
+    found = data.fit(rows, included, EVERY_DIGIT, detailed=covariance)
     found.status[constant + included.sum(axis=1) >= data.n] = COLLINEAR
     found.coefficients[:] = data.uncentred(rows, found.coefficients)
     found.coefficients[found.collinear] = found.deviance[found.collinear] = np.nan

@@ -43,18 +43,22 @@ class GlmNeighbours:
         self.included &= ~np.isnan(found.coefficients[:, 1:])
         self._arrive(rows, found)
 
-    def _fit(self, rows: Ints, toggled: Ints | int, wanted: int, kept: bool = False) -> Fits:
-        return self._data.fit(rows, self.included, wanted, rows, toggled, self._starts, rows, self._guides, kept)
+    def _fit(self, rows: Ints, toggled: Ints | int, wanted: int, detailed: bool = False) -> Fits:
+        return self._data.fit(
+            rows, self.included, wanted, rows,
+            toggled=toggled, starts=self._starts, start=rows, guides=self._guides, detailed=detailed,
+        )  # fmt: skip
 
     def _try(self, rows: Ints, terms: Ints, wanted: int) -> Bools:
-        """Gives which are still only bounds."""
-        found = self._fit(rows, terms, wanted, kept=wanted == DEVIANCE and not self._exact)
+        """Fit these neighbours into `toggled`. Gives which are still only bounds."""
+        found = self._fit(rows, terms, wanted, detailed=wanted == DEVIANCE and not self._exact)
         if len(found.coefficients):
             self._tried[rows], self._tried_starts[rows] = terms, found.starts
         self.toggled[rows, terms] = np.where(found.collinear, np.nan, found.deviance)
         return np.asarray((found.status == BOUNDED) | (wanted == BOUND and self._data.likelihood.firth))
 
     def _arrive(self, rows: Ints, found: Fits) -> None:
+        """At these fits. Bound every neighbour, for nothing where that can be done, and then settle the best."""
         self.deviance[rows], self._starts[rows] = found.deviance, found.starts
         inside = self.included[rows]
         movable = np.where(inside, self._dropping, self._adding)
@@ -65,7 +69,7 @@ class GlmNeighbours:
             if not self._data.likelihood.firth:
                 bounds = np.where(inside, found.deviance[:, None] + _least_rises(found), bounds)
         self.toggled[rows] = np.where(movable, bounds, np.nan)
-        rough = movable & ~np.isnan(bounds) & (not self._exact)
+        rough = movable & ~np.isnan(bounds) & (not self._exact)  # which are only bounds
         places, terms = np.nonzero(movable & ~rough)
         rough[places, terms] = self._try(rows[places], terms, DEVIANCE if self._exact else BOUND)
         if self._dropping:
@@ -96,7 +100,9 @@ def least_excess(x: Floats, mean: Floats, constant: bool, likelihood: Likelihood
     data = Glm(x, mean, constant, replace(likelihood, firth=False), checked=False)
     rows, terms = np.indices(x.shape[:2]).reshape(2, -1)
     everything, full = np.ones((len(mean), data.terms), bool), data.full
-    found = data.fit(rows, everything, BOUND, rows, terms, full.starts, rows, full.covariance)
+    found = data.fit(
+        rows, everything, BOUND, rows, toggled=terms, starts=full.starts, start=rows, guides=full.covariance
+    )
     bounds = np.where(found.status == UNCONVERGED, 0.0, found.deviance).reshape(x.shape[:2])
     if likelihood.name == BINOMIAL.name:  # less twice the entropy
         bounds += likelihood.deviance(mean, np.zeros(1))[:, None] - 2 * data.n * np.log(2)

@@ -2,6 +2,9 @@
 
 Each replication ranks its free terms from the strongest. A node is a model, and those below it also lack terms
 that rank after the last that it dropped, so the largest branches lack a strong term and are cut off at once.
+
+`best_subsets.py` updates one factor of the data from node to node, depth first. A GLM's weights change with the model,
+so each node here is a fit of its own, and thousands of them, from all the replications, go to the kernel together.
 """
 
 from collections.abc import Callable
@@ -25,8 +28,8 @@ class _Nodes(NamedTuple):
     source: Ints
     included: Bools
     first: Ints  # the rank from which terms may still leave
-    bound: Floats
-    starts: Floats
+    bound: Floats  # no model below it has less deviance
+    starts: Floats  # coefficients, for the fits below it
 
     def take(self, which: Bools | Ints | slice) -> "_Nodes":
         return _Nodes._make(field[which] for field in self)
@@ -100,7 +103,7 @@ class BestSubsets:
         included = parents.included[parent]
         included[np.arange(len(parent)), self._ranked[source, rank]] = False
         guides = data.full.covariance
-        found = data.fit(source, included, BOUND, starts=parents.starts, start=parent, guides=guides, kept=True)
+        found = data.fit(source, included, BOUND, starts=parents.starts, start=parent, guides=guides, detailed=True)
         nodes = _Nodes(source, included, rank + 1, np.maximum(found.deviance, 0.0), found.starts)
         itself, below = self._hopeful(source, nodes.bound, size, nodes.first)
         self._consider(nodes.take(itself), size[itself])

@@ -88,6 +88,10 @@ class Steps:
     slack: float = 0.0  # scores this close are tied
     drops_first: bool = False  # whether a drop that helps is taken even if an add would help more
 
+    def rule(self, forced: int) -> tuple[int, bool, bool, int, float, bool]:
+        """As `best_moves` takes it."""
+        return forced, self.adding, self.dropping, self.largest, self.slack, self.drops_first
+
 
 def stepwise(models: Neighbourhood, forced: int, score: Score, steps: Steps) -> Floats:
     """Make the best move until none lowers the score. Gives the final scores, which are NaN for a failure."""
@@ -95,9 +99,10 @@ def stepwise(models: Neighbourhood, forced: int, score: Score, steps: Steps) -> 
     size = included.sum(axis=1, keepdims=True, dtype=float)
     standing = np.array(score(models.deviance[:, None], size, False)[:, 0])
     sizes, moves = np.where(included, size - 1, size + 1), np.zeros(len(size), np.int64)
-    rule = forced, steps.adding, steps.dropping, steps.largest, steps.slack, steps.drops_first
-    while best_moves(
-        score(models.toggled, sizes, True), models.toggled, models.included, *rule, standing, sizes, moves
-    ):
+    rule = steps.rule(forced)
+    while True:
+        scores = score(models.toggled, sizes, True)
+        if not best_moves(scores, models.toggled, models.included, *rule, standing, sizes, moves):
+            break
         models.move(moves)
     return np.where(included[:, :forced].all(axis=1), standing, np.nan)

@@ -86,7 +86,11 @@ class Fitter:
 
 
 class GroupMoves:
-    """Each replication's model, and those that a group's move makes of it. A barred move leaves it as it is."""
+    """Each replication's model, and those that a group's move makes of it. A barred move leaves it as it is.
+
+    It is a `greedy.Neighbourhood` of groups. Its `toggled` is the deviance after an average one of the coefficients
+    that enter or leave. `models`, `deviances` and `ranks` are those of each group's move, and last of the model itself.
+    """
 
     def __init__(self, fitter: Fitter, groups: Groups, count: int, adding: bool, dropping: bool) -> None:
         self.fitter, self.groups, self.adding, self.dropping = fitter, groups, adding, dropping
@@ -98,11 +102,10 @@ class GroupMoves:
         self.included[moving, groups[moving]] ^= True
         allowed = self.groups.movable(self.included) & np.where(self.included, self.dropping, self.adding)
         toggles = np.eye(len(self.groups) + 1, len(self.groups), dtype=bool) & allowed[:, None]
-        self.models = self.groups.terms(self.included[:, None] ^ toggles)  # the neighbours, and last the model itself
+        self.models = self.groups.terms(self.included[:, None] ^ toggles)
         self.deviances, self.ranks, _ = self.fitter.fit(self.models)
         self.deviance, self.df = self.deviances[:, -1], abs(self.ranks[:, :-1] - self.ranks[:, -1:])
         self.idle = allowed & self.included & (self.df == 0)  # a member that adds nothing to the others
         self.deviances[:, :-1][(self.df == 0) & ~self.idle] = np.nan
-        # For `greedy.Neighbourhood`: the deviance after an average one of the coefficients that enter or leave.
         change = (self.deviances[:, :-1] - self.deviance[:, None]) / np.maximum(self.df, 1)
-        self.toggled: Floats = np.where(self.idle, -1.0, self.deviance[:, None] + change)
+        self.toggled: Floats = np.where(self.idle, -1.0, self.deviance[:, None] + change)  # the idle leave first

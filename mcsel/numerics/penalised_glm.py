@@ -85,7 +85,7 @@ class GlmPenalty(Penalty):
         sources, steps = np.nonzero(fresh)
         intercept_last = np.roll(terms, -1, axis=1)
         own = data.among(data.columns[np.arange(len(terms))[:, None], intercept_last])
-        fits = self._on(own, np.ascontiguousarray(sources), support[sources, 1:, steps])
+        fits = self._maximum_likelihood(own, np.ascontiguousarray(sources), support[sources, 1:, steps])
         run = np.cumsum(fresh).reshape(fresh.shape) - 1
         assert fits.separated is not None
         return Slopes(terms, np.roll(_by_column(fits)[..., 0], 1, axis=1)[run].mT, separated=fits.separated[run, 0])
@@ -97,7 +97,7 @@ class GlmPenalty(Penalty):
         ridge = GlmPenalty(0.0, free=self.free, likelihood=self.likelihood)
         pilot = _by_column(ridge.slopes(data, weights, _one_point(count, PILOT_RIDGE)))[..., 0]
         if data.regressors < data.n:
-            full = self._on(data, np.arange(count), np.ones(weights.shape, bool))
+            full = self._maximum_likelihood(data, np.arange(count), np.ones(weights.shape, bool))
             assert full.separated is not None
             best = _by_column(full)[..., 0]
             pilot = np.where(full.separated[:, :1] | np.isnan(best[:, -1:]), pilot, best)
@@ -107,13 +107,16 @@ class GlmPenalty(Penalty):
         assert isinstance(data, WithOutcomes)
         count = len(data.columns)
         own = data.among(data.columns[:, [*self.free, data.regressors]])
-        fit = self._on(own, np.arange(count), np.ones((count, len(self.free)), bool))
+        fit = self._maximum_likelihood(own, np.arange(count), np.ones((count, len(self.free)), bool))
         predictor = sqrt(data.n) * (_by_column(fit)[..., :1] * own.columns).sum(axis=1)
         residuals = (data.outcomes - self.likelihood.mean(predictor)) / sqrt(data.n)
         return np.vecdot(data.columns[:, :-1], residuals[:, None])
 
-    def _on(self, data: WithOutcomes, sources: Ints, included: Bools) -> Slopes:
-        """Maximum likelihood, as the first step of a path."""
+    def _maximum_likelihood(self, data: WithOutcomes, sources: Ints, included: Bools) -> Slopes:
+        """A path of one step, with no penalty on the `included` regressors and a prohibitive one on the others.
+
+        `numerics/glm.py` finds the same fits, but every penalised study would then compile a second large kernel.
+        """
         lasso = GlmPenalty(likelihood=self.likelihood)
         return lasso._solve(data, sources, np.where(included, 0.0, _PROHIBITIVE), _one_point(len(sources), 1.0))
 
@@ -148,10 +151,12 @@ class GlmPenalty(Penalty):
         most = min(p + 1, _MOST_SLOPES + 1, 2 * length if self.l1_ratio == 1 else p + 1)
         terms, values = np.full((count, p + 1), -1), aligned((count, p + 1, grid.shape[1]))
         notes = np.zeros((count, 1 + traced, grid.shape[1]))
+        with_intercept = np.column_stack([weights, np.zeros(count)])
+        enough = p if max_terms is None else min(max_terms + len(self.free), p)
+        design, factor = aligned((most, length)), aligned((most + 1, padded(most) + 2 * WIDTH))
         glm_path(
-            *(data.columns, data.outcomes, n, self.likelihood == POISSON, data.norms),
-            *(sources, np.column_stack([weights, np.zeros(count)]), levels, grid),
-            *(self.l1_ratio, self.knee, self.gamma, p if max_terms is None else min(max_terms + len(self.free), p)),
-            *(aligned((most, length)), aligned((most + 1, padded(most) + 2 * WIDTH)), terms, values, notes),
-        )
+            data.columns, data.outcomes, n, self.likelihood == POISSON, data.norms,
+            sources, with_intercept, levels, grid, self.l1_ratio, self.knee, self.gamma, enough,
+            design, factor, terms, values, notes,
+        )  # fmt: skip
         return Slopes(terms, values, notes[:, TRACE] if traced else None, notes[:, SEPARATED] > 0)

@@ -23,7 +23,10 @@ class FoundPath(Path):
 
     @abstractmethod
     def through(self, included: Bools) -> tuple[Path, Ints]:
-        """A path that has these models without searching, and their steps on it."""
+        """A path that has these models without searching, and their steps on it.
+
+        Each kind of search has its own, which fits them from the data that the search has prepared already.
+        """
 
     def structures(self, step: Ints) -> tuple[Structures, Ints]:
         return self.offer.structures(self.terms_at(step)), np.arange(len(step))

@@ -11,6 +11,7 @@ from mcsel.core.likelihood import GAUSSIAN, Likelihood
 from mcsel.core.offer import Offer
 from mcsel.core.path import Path
 from mcsel.core.sample import Sample
+from mcsel.numerics.glm import fit_cost
 from mcsel.searches import subsets
 from mcsel.searches.glm_paths import GlmPath
 from mcsel.searches.glm_subsets import MOST_FITTED, AllSubsetsGlmPath, BestGlmPath, GreedyGlmPath
@@ -42,7 +43,8 @@ class UnpenalisedSearch(FamilySearch):
     def fitted_by(self) -> str:
         if not self.glm:
             return "least squares"
-        return f"{self.likelihood.model} maximum likelihood" + " with Firth's correction" * self.firth
+        correction = " with Firth's correction" if self.firth else ""
+        return f"{self.likelihood.model} maximum likelihood{correction}"
 
 
 def check_glm(offer: Offer, strategy: str) -> None:
@@ -70,7 +72,7 @@ def glm_cost(n: int, offer: Offer, strategy: str, max_terms: int | None) -> floa
     else:
         fits = 4 * offer.free if strategy == "backward" else offer.free * (largest + 1) / 4
     size = largest if strategy == "forward" else len(offer.terms)
-    return (fits + 2) * (n + 30) * (size + 10) ** 2 / 30 * (_FIRTH_OVER_ML if offer.likelihood.firth else 1)
+    return (fits + 2) * fit_cost(n, size) * (_FIRTH_OVER_ML if offer.likelihood.firth else 1)
 
 
 def glm_values(n: int, offer: Offer, strategy: str) -> int:

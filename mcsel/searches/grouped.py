@@ -13,7 +13,7 @@ from mcsel.core.offer import Offer
 from mcsel.core.path import Path
 from mcsel.core.sample import Sample
 from mcsel.numerics import greedy
-from mcsel.numerics.glm import Fits, Glm, fit_glm
+from mcsel.numerics.glm import Fits, Glm, fit_cost, fit_glm
 from mcsel.numerics.grouped import Fitter, GroupMoves, ModelFits, independent_among
 from mcsel.numerics.kernels.glm import COEFFICIENTS, SEPARATED, UNCONVERGED
 from mcsel.numerics.least_squares import factorise
@@ -259,7 +259,7 @@ def grouped_cost(n: int, offer: Offer, groups: Groups) -> float:
         models, each = len(groups) ** 2, 3 * group_size * (300 + terms**2)
     else:
         models, each = len(offer.listed), 30 + 10 * group_size**2
-    return models * (each if offer.likelihood == GAUSSIAN else each + (n + 30) * (terms + 10) ** 2 / 30)
+    return models * (each if offer.likelihood == GAUSSIAN else each + fit_cost(n, terms))
 
 
 def grouped_copies(offer: Offer) -> int:

@@ -22,14 +22,14 @@ MAX_LAMBDAS = 1000
 MAX_BLENDS = 21
 MAX_ADAPTIVE = 10
 
-_TALL_RATIO, _WIDE_RATIO = 1e-4, 1e-2  # glmnet's
+_LAMBDAS, _TALL_RATIO, _WIDE_RATIO = 100, 1e-4, 1e-2  # glmnet's
 _DESCENT_OVER_LASSO = 10  # in time
 _GLM_NANOSECONDS = 600  # for each value of x
 
 
 class PenalisedSearch(RegressorSearch):
     lambda_: Annotated[Numbers, Field(min_length=1, max_length=MAX_LAMBDAS)] | None = Field(None, alias="lambda")
-    lambdas: Annotated[Integer, Field(ge=2, le=MAX_LAMBDAS)] = 100
+    lambdas: Annotated[Integer, Field(ge=2, le=MAX_LAMBDAS)] = _LAMBDAS
     lambda_min_ratio: Probability | None = None
     adaptive: Annotated[Number, Field(ge=0, le=MAX_ADAPTIVE)] = 0.0
 
@@ -37,7 +37,7 @@ class PenalisedSearch(RegressorSearch):
     def _one_grid(self) -> Self:
         if self.lambda_ is not None and min(self.lambda_) < 0:
             raise KeyedError(f"a penalty can't be negative, as {min(self.lambda_):g} is", "lambda")
-        if self.lambda_ is not None and (self.lambdas != 100 or self.lambda_min_ratio is not None):
+        if self.lambda_ is not None and (self.lambdas != _LAMBDAS or self.lambda_min_ratio is not None):
             raise KeyedError("this lists the whole grid, so lambdas and lambda_min_ratio don't apply", "lambda")
         return self
 

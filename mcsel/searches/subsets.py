@@ -79,7 +79,7 @@ def largest_size(n: int, offer: Offer, max_terms: int | None) -> int:
 def check_subsets(n: int, offer: Offer, strategy: str) -> None:
     if strategy == "backward" and n <= (needed := offer.constant + len(offer.terms)):
         raise KeyedError(
-            f"backward starts from all {len(offer.terms):,} terms, so it needs more than {needed:,} observations "
+            f"this search starts from all {len(offer.terms):,} terms, so it needs more than {needed:,} observations "
             f"to fit, not {n:,}; forward doesn't",
             "search",
         )

@@ -60,6 +60,24 @@ def _by_criterion(criterion: Scoring, path: Path, models: greedy.Neighbourhood) 
     return score
 
 
+def _step_terms(path: SizedPath | SizedGlmPath, rule: Scoring | float, steps: greedy.Steps) -> tuple[Bools, Floats]:
+    """The terms that it ends with, and their score. The `rule` is a criterion or a test's level."""
+    offer = path.offer
+    models: greedy.Neighbourhood
+    if isinstance(path, SizedGlmPath):  # a user's score need not favour the least deviance
+        models = GlmNeighbours(path.data, offer.forced, steps.adding, steps.dropping, exact=isinstance(rule, Custom))
+    else:
+        models = Tableau(path.data, len(offer.terms) if steps.dropping else offer.forced, steps.adding, steps.dropping)
+    if isinstance(rule, Scoring):
+        score = _by_criterion(rule, path, models)
+    else:
+        score = _f_test(rule, path.n, offer) if path.least_squares else _likelihood_ratio_test(rule)
+    scores = greedy.stepwise(models, offer.forced, score, steps)
+    if offer.constant + offer.forced >= path.n:
+        scores[:] = np.nan
+    return models.included, scores
+
+
 class Stepwise(Selector):
     stepwise: Annotated[Literal["forward", "backward", "both"], Keyword]
     criterion: OneCriterion | None = None
@@ -112,31 +130,25 @@ class Stepwise(Selector):
         rule = tests if self.criterion is None else self.criterion.meaning or self.criterion.name
         return f"regressions fitted by {self._search.fitted_by}, searched stepwise {direction} by {rule}"
 
-    def _stepped(self, context: Context) -> tuple[Bools, Floats]:
-        path, criterion = context.path(self._search), self.criterion
+    def _step(self, path: Path) -> tuple[Bools, Floats]:
         assert isinstance(path, SizedPath | SizedGlmPath | GreedyGroups)
-        offer, adding, dropping = path.offer, self.stepwise != "backward", self.stepwise != "forward"
-        slack = criterion.slack(path.n) if isinstance(criterion, Scoring) else 0.0
-        steps = greedy.Steps(adding, dropping, path.reachable, slack, drops_first=criterion is None)
-        rule = criterion if isinstance(criterion, Scoring) else self.alpha
+        rule = self.criterion if isinstance(self.criterion, Scoring) else self.alpha
         assert rule is not None
-        if isinstance(path, GreedyGroups):
-            return step_groups(path, rule, steps)
-        models: greedy.Neighbourhood
-        if isinstance(path, SizedGlmPath):  # a user's score need not favour the least deviance
-            models = GlmNeighbours(path.data, offer.forced, adding, dropping, exact=isinstance(rule, Custom))
-        else:
-            models = Tableau(path.data, len(offer.terms) if dropping else offer.forced, adding, dropping)
-        if isinstance(rule, Scoring):
-            score = _by_criterion(rule, path, models)
-        else:
-            score = _f_test(rule, path.n, offer) if path.least_squares else _likelihood_ratio_test(rule)
-        scores = greedy.stepwise(models, offer.forced, score, steps)
-        return models.included, scores if offer.constant + offer.forced < path.n else np.full(len(scores), np.nan)
+        steps = greedy.Steps(
+            adding=self.stepwise != "backward",
+            dropping=self.stepwise != "forward",
+            largest=path.reachable,
+            slack=rule.slack(path.n) if isinstance(rule, Scoring) else 0.0,
+            drops_first=self.criterion is None,
+        )
+        return step_groups(path, rule, steps) if isinstance(path, GreedyGroups) else _step_terms(path, rule, steps)
+
+    def _stepped(self, context: Context) -> tuple[Bools, Floats]:
+        return context.shared((Stepwise, self.label), lambda: self._step(context.path(self._search)))
 
     def decide(self, context: Context) -> np.ndarray:
         """The included terms, and last whether the search failed."""
-        included, scores = context.shared((Stepwise, self.label), lambda: self._stepped(context))
+        included, scores = self._stepped(context)
         return np.column_stack([included, np.isnan(scores)])
 
     def fit(self, context: Context, decision: np.ndarray) -> Fit:
@@ -145,7 +157,7 @@ class Stepwise(Selector):
     def score(self, context: Context, fit: Fit) -> Floats | None:
         if not isinstance(self.criterion, Scoring):
             return None
-        return self.criterion.shown(context.shared((Stepwise, self.label), lambda: self._stepped(context))[1])
+        return self.criterion.shown(self._stepped(context)[1])
 
     def least_batch(self, regressors: int) -> int:
         return self._search.least_batch(self.offer(regressors))

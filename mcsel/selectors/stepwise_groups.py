@@ -1,4 +1,8 @@
-"""Stepwise search where a move is a whole group of terms, and so has degrees of freedom of its own."""
+"""Stepwise search where a move is a whole group of terms, and so has degrees of freedom of its own.
+
+It picks its moves as `greedy.stepwise` does. That lowers one score all the way, but no score has the tests of unequal
+groups as its differences. So here each model is judged afresh beside its neighbours, and the moves are limited.
+"""
 
 from collections.abc import Callable
 
@@ -45,14 +49,15 @@ def step_groups(path: GreedyGroups, rule: Scoring | float, steps: Steps) -> tupl
     """The terms that it ends with, and their score. As in R, a group that adds nothing to the others goes first."""
     judge = _by_criterion(rule, path) if isinstance(rule, Scoring) else _by_tests(rule, path)
     moves = path.moves(steps.adding, steps.dropping)
-    chosen, unused = np.zeros(path.sample.count, np.int64), np.zeros(moves.included.shape)
-    limits = 0, steps.adding, steps.dropping, steps.largest, steps.slack, steps.drops_first
+    chosen = np.zeros(path.sample.count, np.int64)
+    sizes = np.zeros(moves.included.shape)  # `best_moves` keeps these, but the judge goes by ranks
     for _ in range(_MOST_MOVES * len(path.groups) + 1):
         scores = judge(moves)
         scores[np.isnan(moves.deviances) | (moves.ranks + path.offer.constant >= path.n)] = np.nan
         options = np.where(~moves.included & (moves.ranks[:, :-1] > path.room), np.nan, scores[:, :-1])
         options[moves.idle] = -np.inf
-        if not best_moves(options, moves.deviances, moves.included, *limits, scores[:, -1].copy(), unused, chosen):
-            break
+        standing = scores[:, -1].copy()
+        if not best_moves(options, moves.deviances, moves.included, *steps.rule(0), standing, sizes, chosen):
+            return moves.models[:, -1], scores[:, -1]
         moves.move(chosen)
-    return moves.models[:, -1], judge(moves)[:, -1] if chosen.max() >= 0 else scores[:, -1]
+    return moves.models[:, -1], judge(moves)[:, -1]

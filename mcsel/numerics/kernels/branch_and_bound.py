@@ -1,7 +1,8 @@
 """Two exact searches for the subsets whose rss is under their size's ceiling, for one data set.
 
 `by_elimination` works on cross products, at some 100 ns a branch, and needs well-conditioned data. `by_rotation`
-is slower and takes anything: collinear columns, exact fits, and more columns than rows. Lanes hold eight columns.
+is slower and takes anything: collinear columns, exact fits, and more columns than rows. Lanes hold eight columns,
+so column j is lane `j & 7` of block `j >> 3`.
 
 Both note each subset that they find in `found`, and lower its size's ceiling to its rss times `slack`. Both return
 once `found` is full or `budget` is spent, with what `counters` says, and go on from there when called again.
@@ -21,6 +22,8 @@ LEVEL, FOUND, DONE, WORK, DRAW = range(5)
 # Places in a level's row of `stack`, and of `sums`.
 PIVOT, DROPPED = range(2)
 KEPT_RSS, BOUND, WEIGHT = range(3)
+# The rows of a side's state at a level, in `by_elimination`.
+DIAGONAL, WITH_Y, OPEN = range(3)
 
 _SAMPLED = 100.0  # branches of a kind that are all visited before the sampling starts
 _STRATA = 2  # the kinds of branch at each level of `by_rotation`, by the number of open columns
@@ -63,15 +66,30 @@ def _sampled(weight: float, tally: Out2, kept: int, dropped: int, counters: Out1
 def _eliminate(matrix: Block, steps: Block, state: Block, level: int, j: int, weights: Block) -> None:
     """One step of a Cholesky factor, with pivot j. Only the diagonal and y's column, in `state`, are kept current."""
     block, place = j >> 3, j & 7
-    scale = 1.0 / lane(state[level, 0, block], place)
-    slope = lane(state[level, 1, block], place) * scale
+    scale = 1.0 / lane(state[level, DIAGONAL, block], place)
+    slope = lane(state[level, WITH_Y, block], place) * scale
     for earlier in range(level):
         weights[earlier] = lane(steps[1, block, earlier], place)
     for b in range(matrix.shape[1]):
         column = matrix[j, b] - dot(steps[0, b], weights, level)
         steps[0, b, level], steps[1, b, level] = column, column * scale
-        state[level + 1, 0, b] = state[level, 0, b] - column * column * scale
-        state[level + 1, 1, b] = state[level, 1, b] - column * slope
+        state[level + 1, DIAGONAL, b] = state[level, DIAGONAL, b] - column * column * scale
+        state[level + 1, WITH_Y, b] = state[level, WITH_Y, b] - column * slope
+
+
+@inner
+def _costliest(rest: Block, is_open: Block) -> int:
+    """The open column whose loss would raise the rss of the rest most."""
+    highest, first = splat(-1.0), splat(0.0)
+    for b in range(len(is_open)):
+        cost = rest[WITH_Y, b] * rest[WITH_Y, b] / rest[DIAGONAL, b]
+        higher = (is_open[b] > 0.0) & (cost > highest)
+        highest, first = where(higher, cost, highest), where(higher, WIDTH * b, first)
+    place, most = 0, -1.0
+    for i in range(WIDTH):
+        place = i if lane(highest, i) > most else place
+        most = lane(highest, i) if lane(highest, i) > most else most
+    return int(lane(first, place)) + place
 
 
 @kernel
@@ -95,8 +113,8 @@ def by_elimination(
     while level >= 0 and budget > 0.0 and counters[FOUND] + levels <= len(found):
         j, dropped = stack[level, PIVOT], stack[level, DROPPED]
         if j >= 0:  # everything with column j has been seen
-            coefficient = lane(rest[dropped, 1, j >> 3], j & 7)
-            bound = sums[dropped, BOUND] + coefficient * coefficient / lane(rest[dropped, 0, j >> 3], j & 7)
+            coefficient = lane(rest[dropped, WITH_Y, j >> 3], j & 7)
+            bound = sums[dropped, BOUND] + coefficient * coefficient / lane(rest[dropped, DIAGONAL, j >> 3], j & 7)
             if bound > reach[level + 2] or level + dropped + 3 >= levels:
                 level -= 1
                 continue
@@ -106,24 +124,15 @@ def by_elimination(
         work = blocks * (24.0 + level + dropped)
         budget -= work
         counters[WORK] += work * sums[level, WEIGHT]
-        highest, first = splat(-1.0), splat(0.0)
-        for b in range(blocks):
-            cost = rest[dropped, 1, b] * rest[dropped, 1, b] / rest[dropped, 0, b]
-            higher = (kept[level, 2, b] > 0.0) & (cost > highest)
-            highest, first = where(higher, cost, highest), where(higher, WIDTH * b, first)
-        place, most = 0, -1.0
-        for i in range(WIDTH):
-            place = i if lane(highest, i) > most else place
-            most = lane(highest, i) if lane(highest, i) > most else most
-        stack[level, PIVOT] = j = int(lane(first, place)) + place
-        kept[level, 2, j >> 3] = where(only(place), 0.0, kept[level, 2, j >> 3])
-        along = lane(kept[level, 1, j >> 3], place)
-        rss = sums[level, KEPT_RSS] - along * along / lane(kept[level, 0, j >> 3], place)
+        stack[level, PIVOT] = j = _costliest(rest[dropped], kept[level, OPEN])
+        kept[level, OPEN, j >> 3] = where(only(j & 7), 0.0, kept[level, OPEN, j >> 3])
+        along = lane(kept[level, WITH_Y, j >> 3], j & 7)
+        rss = sums[level, KEPT_RSS] - along * along / lane(kept[level, DIAGONAL, j >> 3], j & 7)
         _eliminate(matrices[0], steps[0], kept, level, j, weights)
         size = level + 2
         for b in range(blocks):
-            kept[level + 1, 2, b] = is_open = kept[level, 2, b]
-            product, squares = kept[level + 1, 1, b], kept[level + 1, 0, b]
+            kept[level + 1, OPEN, b] = is_open = kept[level, OPEN, b]
+            product, squares = kept[level + 1, WITH_Y, b], kept[level + 1, DIAGONAL, b]
             if some((is_open > 0.0) & (product * product >= (rss - ceilings[size]) * squares)):
                 for i in range(WIDTH):
                     left = rss - lane(product * product / squares, i)

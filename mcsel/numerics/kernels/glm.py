@@ -68,7 +68,11 @@ def _newton(
     x: Matrix, outcome: Matrix, which: Places, size: int, n: int, binomial: bool, wanted: int, warm: bool,
     inverse: Matrix, work: Matrix, small: Matrix,
 ) -> tuple[int, float, int]:  # fmt: skip
-    """The status, the deviance, and any column that is lost at the start."""
+    """The status, the deviance, and any column that is lost at the start.
+
+    `reach` is the most that a whole step changes a predictor, and `drift` bounds how far one has moved since the
+    information was worked out. `step` is the share of the step to try, of which the predictor has `taken` some.
+    """
     deviance, drift, finite, lost = math.inf, math.inf, False, -1
     step, taken, reach, failures, steps = 0.0, 0.0, 0.0, 0, 0
     while steps < _MAX_STEPS and failures < _MAX_HALVINGS:
@@ -189,7 +193,8 @@ def fit(
         warm, collinear = not (firth or math.isnan(start[0])), False
         while True:
             for j in range(size):
-                small[_BETA, j] = start[which[j]] if warm else levels[r, 0] if which[j] == 0 else 0.0
+                cold = levels[r, 0] if which[j] == 0 else 0.0
+                small[_BETA, j] = start[which[j]] if warm else cold
             if warm and len(guides):
                 _project(start, guides[r], which, size, left, inverse, small)
             clear(small[_STEP], 0, size)

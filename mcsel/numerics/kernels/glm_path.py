@@ -31,6 +31,7 @@ from mcsel.numerics.kernels.glm_active_set import (
     SLOPES,
     TRIAL,
     VARIANCES,
+    WEIGHTED,
     WEIGHTS,
     WORK,
     Shape,
@@ -62,6 +63,7 @@ SEPARATED, TRACE = 0, 1  # the rows of `notes`
 _TOLERANCE = 1e-7  # of a step, in the norm of the Hessian; the last step is taken too
 _ROUNDING = 1e-13  # of the objective
 _PATIENCE = 200  # rounds at one λ, besides two for each column, after which the tolerance grows tenfold
+_LOOSENINGS = 4  # a fit fails once its patience has run out this often
 _CUT_BACK = 0.25
 _DEGREE = 4  # of the polynomial that forecasts the slopes
 _USUAL_PASSES = 3  # at one λ
@@ -172,6 +174,21 @@ def _shrinkage(factor: Matrix, size: int, weights: Vector, l2: float) -> float:
     return l2 * total(sums)
 
 
+@inner
+def _shape(penalty: float, l1_ratio: float, knee: float, gamma: float) -> Shape:
+    l1, l2 = penalty * l1_ratio, penalty * (1.0 - l1_ratio)
+    return (l1, l2, knee, gamma - knee, 1.0 / (gamma - knee)) if knee < gamma else (l1, l2, 0.0, 0.0, 0.0)
+
+
+@inner
+def _strong_cut(grid: Vector, step: int, l1_ratio: float, concave: bool) -> float:
+    """By the strong rule, a column whose gradient stays below this won't enter at the next λ."""
+    l1 = grid[step] * l1_ratio
+    if not concave and step + 1 < len(grid) and grid[step + 1] >= 0.0:
+        return max(2.0 * grid[step + 1] * l1_ratio - l1, 0.5 * l1)
+    return l1
+
+
 @kernel
 def glm_path(
     columns: Matrices,
@@ -201,8 +218,9 @@ def glm_path(
     """
     p, length = weights.shape[1], columns.shape[2]
     width = max(p, length) // WIDTH * WIDTH + 2 * WIDTH
-    rows, state = floats((4, length)), floats((11, factor.shape[1]))
-    anchors, scores, places, block = floats((4, width)), floats((width,)), integers((5, width)), zeros((length,))
+    rows, state = floats((WEIGHTED + 1, length)), floats((WORK + 1, factor.shape[1]))
+    anchors, block = floats((4, width)), zeros((length,))  # for `suspects`
+    scores, places = floats((width,)), integers((HOMES + 1, width))
     order, active, homes = places[ORDER], places[ACTIVE], places[HOMES]
     slopes, trial, move, after = state[SLOPES], state[TRIAL], state[MOVE], state[PULL_AFTER]
     concave, traced = knee < gamma, notes.shape[1] > TRACE
@@ -226,19 +244,18 @@ def glm_path(
         for step in range(len(grid)):
             if not grid[step] >= 0.0:
                 break
-            l1, l2 = grid[step] * l1_ratio, grid[step] * (1.0 - l1_ratio)
-            shape = (l1, l2, knee, gamma - knee, 1.0 / (gamma - knee)) if concave else (l1, l2, 0.0, 0.0, 0.0)
-            cut = l1  # by the strong rule, a column that stays below it won't enter at the next λ
-            if not concave and step + 1 < len(grid) and grid[step + 1] >= 0.0:
-                cut = max(2.0 * grid[step + 1] * l1_ratio - l1, 0.5 * l1)
+            shape, cut = _shape(grid[step], l1_ratio, knee, gamma), _strong_cut(grid, step, l1_ratio, concave)
             guessing = steady > 1 and _forecast(grid, step, min(steady, _DEGREE + 1), out[r], places, size, state)
-            share, leaving, passes = 1.0 if guessing else 0.0, -1, 0
-            stale, settled, exact = step == 0, False, False
+            share, leaving = 1.0 if guessing else 0.0, -1  # as `_reach` gives them, for the move that is pending
+            passes, settled = 0, False
+            stale = step == 0  # whether `rows` and the scores belong to other slopes
+            exact = False  # whether S is of the Hessian at these very slopes
             early = not concave  # whether columns may enter before the others settle
             tolerance, patience = strictest, _PATIENCE + 2 * len(design)
-            for rounds in range(1, 4 * patience):
+            for rounds in range(1, _LOOSENINGS * patience):
                 if rounds % patience == 0:
                     tolerance *= 100.0
+                # Try the pending move, and cut it back if it raises the objective.
                 if stale or share > 0.0:
                     passes += 1
                     for i in range(0, size + 1, WIDTH):
@@ -255,6 +272,8 @@ def glm_path(
                     set_multiple(slopes, 1.0, trial, size)
                     inner_products(design, order, size, rows[RESIDUALS], length, state[SCORES])
                     wasted += passes > _USUAL_PASSES
+
+                # Bring S and the gradient up to date.
                 if leaving >= 0:
                     remove(factor, size, leaving, design, state, places)
                     size, steady = size - 1, 0
@@ -268,6 +287,7 @@ def glm_path(
                     learn(factor, size, move, state[PULL_BEFORE], after, passes == 1)
                 settled, guessing = inner_product(after, after, size) < tolerance, False
 
+                # Let in the columns that exceed their bounds.
                 waiting = settled and traced and not exact  # for the exact Hessian
                 if (settled or (early and passes)) and not waiting:
                     if settled:
@@ -284,6 +304,8 @@ def glm_path(
                         settled = False
                         break
                     settled, early = settled and size == before, early and waiting and not exact
+
+                # Plan the next move.
                 combine(factor, size, after, move)
                 set_multiple(state[PULL_BEFORE], 1.0, after, size)
                 share, leaving = _reach(state, size)
@@ -303,6 +325,6 @@ def glm_path(
             for i in range(size):
                 out[r, homes[active[i]], step] = slopes[i] + (0.0 if separated else move[i])
             if traced:
-                notes[r, TRACE, step] = size - intercept - _shrinkage(factor, size, state[WEIGHTS], l2)
+                notes[r, TRACE, step] = size - intercept - _shrinkage(factor, size, state[WEIGHTS], shape[1])
             if size - intercept > enough:
                 break

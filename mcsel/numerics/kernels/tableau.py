@@ -10,8 +10,6 @@ Replications move differently, so here the lanes hold eight columns of one repli
 
 import math
 
-import numpy as np
-
 from mcsel.numerics.kernels.compile import (
     FlagsOut2,
     Flat,
@@ -43,6 +41,7 @@ from mcsel.numerics.kernels.lanes import (
     zeros,
 )
 from mcsel.numerics.kernels.linalg import dot, subtract
+from mcsel.numerics.kernels.plain_arrays import floats
 
 STAY, BUILD = -1, -2  # moves; any other is the regressor that enters or leaves
 
@@ -161,6 +160,25 @@ def _start(x: In2, y: In1, floor: In1, tableau: Block, names: IndexOut1, toggled
             tableau[1 + b, i] = gather(x, (WIDTH * b, i))
 
 
+@inner
+def _leave(tableau: Block, blocks: int, size: int, at: int, adding: bool, work: Flat) -> None:
+    """The member in column `at` leaves `size` others, and goes to the column after them."""
+    for offset in range(0 if adding else blocks, blocks + 1, blocks):  # the regressors, and the duals
+        _swap(tableau[1 + offset :], at, size, 0)
+    in_use = tableau[: 2 + blocks + size // WIDTH]
+    _reflect(in_use, WIDTH * blocks + size, 0, size + 1, size, 0 if adding else blocks, work)
+
+
+@inner
+def _lost_digits(duals: Block, squares: Lanes, members: int) -> bool:
+    """Whether one of a block's first `members` duals has shrunk far below its peak, which this keeps."""
+    peak, lost = duals[len(duals) - 1], False
+    duals[len(duals) - 1] = where(peak > squares, peak, squares)
+    for i in range(WIDTH if some(squares < _CANCELLED * peak) else 0):
+        lost |= i < members and lane(squares, i) < _CANCELLED * lane(peak, i)
+    return lost
+
+
 @kernel
 def move(
     space: Flat, x: In3, y: In2, floor: In2, exact: In1, adding: bool, dropping: bool, moves: Index,
@@ -174,7 +192,7 @@ def move(
     count, regressors, rows = x.shape
     blocks = (regressors + WIDTH - 1) // WIDTH
     tableaux = over(space, (count, 1 + blocks + (blocks if dropping else 0), rows + 1))
-    work = np.zeros(rows)
+    work = floats((rows,))
     for r in range(count):
         tableau, action, names = tableaux[r], moves[r], regressor_at[r]
         columns, duals = tableau[1:], tableau[1 + blocks :]
@@ -192,10 +210,7 @@ def move(
             else:
                 size -= 1
                 names[at], names[size] = names[size], action
-                for offset in range(0 if adding else blocks, blocks + 1, blocks):  # the regressors, and the duals
-                    _swap(columns[offset:], at, size, 0)
-                in_use = tableau[: 2 + blocks + size // WIDTH]
-                _reflect(in_use, WIDTH * blocks + size, 0, size + 1, size, 0 if adding else blocks, work)
+                _leave(tableau, blocks, size, at, adding, work)
         for _ in range(2):  # the second time, because duals have lost digits
             if build:
                 size, first, stop = 0, 0, regressors
@@ -219,10 +234,7 @@ def move(
             for b in range((size + WIDTH - 1) // WIDTH if dropping else 0):
                 squares, coefficient = _moments(duals[b], work, size)
                 _write(current + coefficient * coefficient / squares, b, 0, size, exact[r], names, toggled[r])
-                peak = duals[b, rows]
-                duals[b, rows] = where(peak > squares, peak, squares)
-                for i in range(WIDTH if some(squares < _CANCELLED * peak) else 0):
-                    build |= WIDTH * b + i < size and lane(squares, i) < _CANCELLED * lane(peak, i)
+                build |= _lost_digits(duals[b], squares, size - WIDTH * b)
             if not build:
                 break
 
@@ -235,7 +247,7 @@ def nested_fits(x: In3, y: In2, source: Index, order: Index2, rss: Out2, coeffic
     """
     rows = x.shape[2]
     most = (order.shape[1] + WIDTH - 1) // WIDTH
-    space, work, total = zeros((1 + 2 * most, rows + 1)), np.zeros(rows), zeros((most,))
+    space, work, total = zeros((1 + 2 * most, rows + 1)), floats((rows,)), zeros((most,))
     for i in range(len(order)):
         r, terms = source[i], 0
         while terms < order.shape[1] and order[i, terms] >= 0:
