@@ -87,7 +87,7 @@ class ModelTable:
             misfit = "rss" if path.likelihood.dispersions else "deviance"
             numbers = {"k": k, "loglik": path.loglik[0], misfit: path.rss[0], **self.scores}
         labels = [self.label(step) for step in indices.tolist()]
-        places = [path.details(np.array([step])) for step in indices.tolist()]
+        places = [path.details(step) for step in indices[:, None]]
         details = {key: [float(place[key][0]) for place in places] for key in places[0]}
         return {"model": labels} | details | {key: values[indices].tolist() for key, values in numbers.items()}
 

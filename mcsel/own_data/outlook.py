@@ -108,7 +108,7 @@ class Outlook:
     def _identity(self, label: str, fit: Fit) -> Hashable:
         if np.all(fit.least_squares) and self.data.names and fit.structures.mean_terms == fit.structures.terms:
             return self.picks[label].model, fit.structures.constant  # one regression, whatever search found it
-        return (id(fit.path), int(fit.step[0])) if isinstance(fit, PathFit) else label
+        return id(fit)
 
     @cached_property
     @np.errstate(all="ignore")

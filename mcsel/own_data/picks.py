@@ -9,6 +9,7 @@ import numpy as np
 
 from mcsel.core.arrays import Floats
 from mcsel.core.fit import Fit
+from mcsel.core.path import Path, PathFit
 from mcsel.criteria.context import Context
 from mcsel.own_data.fitted import coefficient_names
 from mcsel.own_data.text import Block, records
@@ -96,7 +97,14 @@ class Pick:
 def picks_of(
     selectors: Sequence[Selector], fits: Sequence[Fit], context: Context, names: Sequence[str]
 ) -> dict[str, Pick]:
-    return {one.label: Pick(one, fit, context, names) for one, fit in zip(selectors, fits, strict=True)}
+    """Those that ended at one step of one path share one fit, so that its coefficients are worked out once."""
+    picks: dict[str, Pick] = {}
+    shared: dict[tuple[Path, int], Fit] = {}
+    for selector, fit in zip(selectors, fits, strict=True):
+        if isinstance(fit, PathFit) and not fit.failed[0]:
+            fit = shared.setdefault((fit.path, int(fit.step[0])), fit)
+        picks[selector.label] = Pick(selector, fit, context, names)
+    return picks
 
 
 def winner_blocks(picks: dict[str, Pick]) -> list[Block]:
