@@ -127,8 +127,7 @@ def test_random_folds_keep_copies_together_in_half_samples_of_resamples_too(crit
     for outer in choices(found.selectors, found.context, 3, with_replacement):
         for own in [outer, *choices(found.selectors, outer.resampled, 2, half)]:
             folds = found.selectors[0].criterion._split(own.resampled, 0)
-            for fold in range(len(folds)):
-                training, test = folds.split(own.resampled.sample, fold)
+            for training, test in folds.splits(own.resampled.sample):
                 pairs = [set(zip(part.y[0], part.x[0, 0], strict=True)) for part in (training, test)]
                 assert test.n and not pairs[0] & pairs[1]
 

@@ -1,6 +1,8 @@
 """One way to hold out rows."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
@@ -22,7 +24,10 @@ class Folds:
     def sizes(self) -> Ints:
         return np.diff(self.edges)
 
-    def split(self, sample: Sample, fold: int) -> tuple[Sample, Sample]:
-        """The training rows and the held-out ones."""
-        held = slice(self.edges[fold], self.edges[fold + 1])
-        return sample.rows(np.delete(self.order, held, axis=1)), sample.rows(self.order[:, held])
+    def splits(self, sample: Sample) -> Iterator[tuple[Sample, Sample]]:
+        """Each fold's training rows and held-out ones. Rows are gathered once, as copying runs is far quicker."""
+        ordered = sample.rows(self.order)
+        for start, stop in pairwise(self.edges.tolist()):
+            held = slice(start, stop)
+            training = Sample(np.delete(ordered.y, held, axis=-1), np.delete(ordered.x, held, axis=-1))
+            yield training, ordered.rows(held)

@@ -200,8 +200,7 @@ class Path(ABC):
 
     def held_out(self, folds: Folds) -> Iterable[Floats]:
         """For each fold, its `errors_on` the path of all the other rows."""
-        for fold in range(len(folds)):
-            training, test = folds.split(self.sample, fold)
+        for training, test in folds.splits(self.sample):
             trained = self.refit(training)
             yield np.where(np.isnan(trained.rss), np.nan, trained.errors_on(test))
 

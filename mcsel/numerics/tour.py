@@ -7,6 +7,7 @@ from mcsel.numerics.kernels import tour as kernels
 from mcsel.numerics.kernels.lanes import arena
 from mcsel.numerics.kernels.subsets import CHUNK
 from mcsel.numerics.least_squares import Factor
+from mcsel.numerics.subset_fits import restore_origin
 
 
 class Tour:
@@ -68,6 +69,5 @@ class Tour:
         means = sums[..., :k] / sums[:, kernels.WEIGHTS, k, None, None]
         coefficients = np.zeros((len(weights), 1 + factor.x.shape[1]))
         coefficients[:, 1 - constant :] = means[:, kernels.COEFFICIENTS]
-        if constant:  # undo the measuring from the first row
-            coefficients[:, 0] += factor.y[:, 0] - (coefficients[:, 1:] * factor.x[..., 0]).sum(axis=1)
+        restore_origin(factor, coefficients)
         return coefficients, means[:, kernels.WEIGHTS, constant:]

@@ -99,7 +99,7 @@ class AllSubsetsPath(ListedSubsets, FactoredPath):
         return tour_of(self.offer).errors(self.factor, test.design(self.offer.terms), test.y, leave_one_out=False)
 
     def coefficients(self, step: Ints) -> Floats:
-        return subset_coefficients(self.factor.x, self.factor.y, self.offer.constant, self.offer.grid.included[step])
+        return subset_coefficients(self.factor.x, self.factor.y, self.offer.constant, self.independent_at(step))
 
     @cached_property
     def _bounds(self) -> bool:

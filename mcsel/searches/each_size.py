@@ -13,6 +13,8 @@ from mcsel.core.sample import Sample
 from mcsel.core.structure import Structures
 from mcsel.core.truth import Truth
 from mcsel.numerics.minimum import lowest
+from mcsel.numerics.subset_fits import factored_coefficients
+from mcsel.searches.least_squares import FactoredPath
 
 
 class Best(NamedTuple):
@@ -39,6 +41,10 @@ class ListedSubsets(Path):
         steps = np.column_stack([np.maximum(lowest(self.rss, part), part[0]) for part in parts])
         df: np.ndarray = self.df[steps[0]] if self.df.ndim == 1 else np.take_along_axis(self.df, steps, axis=1)
         return Best(steps, np.take_along_axis(self.rss, steps, axis=1), df)
+
+    def independent_at(self, step: Ints) -> Bools:
+        """The terms of each replication's model that have a coefficient."""
+        return self.offer.grid.included[step]
 
     def by_size(self) -> Path:
         return BestOfEachSize(self.sample, self.offer, self)
@@ -101,6 +107,16 @@ class BestOfEachSize(Path):
 
     def least_loss(self, truth: Truth) -> Floats | None:
         return self.whole.best.least_loss
+
+    def errors_on(self, test: Sample) -> Floats:
+        """By least squares, the factor that the search used spares each size a pass over the data."""
+        whole = self.whole
+        if not isinstance(whole, FactoredPath):
+            return super().errors_on(test)
+        fits = [factored_coefficients(whole.factor, whole.independent_at(step)) for step in whole.best.steps.T]
+        coefficients = np.stack(fits, axis=1)
+        fitted = coefficients[..., :1] + coefficients[..., 1:] @ test.design(self.offer.terms)
+        return self.likelihood.deviance(test.y[:, None], fitted)
 
     def pruned(self, key: Hashable, rescore: Rescore) -> Path:
         return self if self.offer.groups is None else self.whole  # with groups, models of one size may differ in rank

@@ -83,11 +83,11 @@ class GroupedPath(Path):
     def terms_at(self, step: Ints) -> Bools:
         return self.models[np.arange(len(step)), step]
 
-    def _independent_at(self, step: Ints) -> Bools:
+    def independent_at(self, step: Ints) -> Bools:
         return independent_among(self.data, self.terms_at(step))
 
     def coefficients(self, step: Ints) -> Floats:
-        data, kept = (self.x, self.sample.y, self.offer.constant), self._independent_at(step)
+        data, kept = (self.x, self.sample.y, self.offer.constant), self.independent_at(step)
         if self.least_squares:
             return subset_coefficients(*data, kept)
         return fit_glm(*data, self.likelihood, kept).coefficients
@@ -135,10 +135,10 @@ class _ListedPath(GroupedPath, ListedSubsets):
         listed = self.offer.grid.included
         return np.broadcast_to(listed, (self.sample.count, *listed.shape))
 
-    def _independent_at(self, step: Ints) -> Bools:
+    def independent_at(self, step: Ints) -> Bools:
         terms = self.terms_at(step)
         of_full_rank = self.fitted.rank[np.arange(len(step)), step] == terms.sum(axis=1)
-        return terms if of_full_rank.all() else super()._independent_at(step)
+        return terms if of_full_rank.all() else super().independent_at(step)
 
     def by_size(self) -> Path:
         return self if self.offer.chain else super().by_size()
@@ -179,7 +179,7 @@ class ListedGlmGroups(_ListedPath):
     def fitted(self) -> ModelFits:
         return ModelFits.of_glm(self._fits, self._kept)
 
-    def _independent_at(self, step: Ints) -> Bools:
+    def independent_at(self, step: Ints) -> Bools:
         return self._kept[np.arange(len(step)), step]
 
     def averaged(self, weights: Floats) -> Floats:
