@@ -1,12 +1,10 @@
 """R's results: on its own random numbers, and from independent simulations (rates.R)."""
 
-from pathlib import Path
-
 import pandas as pd
-from compare import Comparison, Table, rates, simulate
+from compare import HERE, Comparison, Table, rates, simulate
 
 AR2 = {"ar": [0.5, 0.25]}
-STUDIES = {  # the name in rates.csv: ours, n, the process, the candidates
+STUDIES = {  # the name in rates.csv: the row's title, n, the process, the candidates
     "yule-walker": (
         "AR(2), `ar` by Yule-Walker, p 0..7",
         80,
@@ -24,17 +22,18 @@ STUDIES = {  # the name in rates.csv: ours, n, the process, the candidates
     ),
     "ARMA(1 1)": ("ARMA(1,1), `arima`, p and q 0..2", 100, {"ar": 0.6, "ma": 0.4}, {"p": "0..2", "q": "0..2"}),
 }
+SAME_STREAMS = [  # the rng, the last coefficient, n, the replications and R's rate
+    ("r", 1, 30, 100, 0.73),
+    ("r", 1, 100, 100, 0.97),
+    ("r", 0.01, 1000, 100, 0.12),
+    ("r", 0.01, 100, 1000, 0.04),
+    ("dorng", 0.01, 100, 100, 0.06),
+]
 
 
 def same_streams() -> Table:
     table, candidates = {}, {"kind": "polynomial", "degree": "1..10"}
-    runs = [
-        ("r", 1, 30, 100, 0.73),
-        ("r", 1, 100, 100, 0.97),
-        ("r", 0.01, 1000, 100, 0.12),
-        ("r", 0.01, 100, 1000, 0.04),
-    ]
-    for rng, last, n, count, theirs in [*runs, ("dorng", 0.01, 100, 100, 0.06)]:
+    for rng, last, n, count, theirs in SAME_STREAMS:
         dgp = {"kind": "polynomial", "coefficients": [1, 1, 1, 1, last]}
         found = simulate(seed=42, rng=rng, n=n, replications=count, dgp=dgp, candidates=candidates, criteria=["bic"])
         name = f"`{rng}`, last coefficient {last}, n = {n}, {count} replications"
@@ -44,7 +43,7 @@ def same_streams() -> Table:
 
 def other_streams() -> Table:
     table, count = {}, 20_000
-    for row in pd.read_csv(Path(__file__).with_name("rates.csv")).itertuples():
+    for row in pd.read_csv(HERE / "rates.csv").itertuples():
         name, n, dgp, candidates = STUDIES[row.study]
         found = simulate(
             n=n,

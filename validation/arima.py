@@ -2,13 +2,12 @@
 
 import json
 import re
-import subprocess
 import tempfile
 from collections import Counter
 from pathlib import Path
 
 import numpy as np
-from compare import Comparison, Table
+from compare import Comparison, Table, in_r
 
 from mcsel.core.arima import Model
 from mcsel.core.sample import Sample
@@ -16,7 +15,9 @@ from mcsel.selectors.auto_arima import LEAST_ROOT
 from mcsel.study.loading import load_study
 from mcsel.study.pipeline import analyse, draw
 
-SIZES, EACH = (50, 80, 100, 144, 200), 2
+SIZES = (50, 80, 100, 144, 200)
+EACH = 2  # series of each process and size
+NEAR_TIE = 0.05  # in AICc
 PROCESSES = [
     {"constant": 1},
     {"ar": 0.6, "constant": 5},
@@ -41,12 +42,6 @@ PROCESSES = [
 ]
 
 
-def _in_r(*arguments: object) -> list | dict | None:
-    line = ["Rscript", Path(__file__).with_suffix(".R"), *arguments]
-    done = subprocess.run(line, capture_output=True, text=True)
-    return None if "there is no package" in done.stderr else json.loads(done.stdout)
-
-
 def _fit(y: np.ndarray, selector: dict):
     (cell,) = load_study({"n": len(y), "dgp": {"kind": "arima"}, "selectors": {"it": selector}}).cells
     return analyse(cell, Sample(y[None], np.empty((1, 0, len(y))))).fits[0]
@@ -57,8 +52,7 @@ def _model(fit) -> Model:
 
 
 def air_passengers() -> Table:
-    if (r := _in_r("air")) is None:
-        return {}
+    r = json.loads(in_r("arima.R", "air"))
     y = np.array(r["y"])
     automatic, ma = _fit(y, {"auto_arima": {"period": 12}}), _fit(np.diff(y), {"fixed": "arima(0,0,2)+c"})
     airline = _fit(y, {"fixed": "arima(0,1,1)(0,1,1)[12]"})
@@ -76,7 +70,7 @@ def air_passengers() -> Table:
 
 @np.errstate(all="ignore")
 def _cause(fit, trace: list[str]) -> str:
-    """Of the first of R's models that one search accepts and the other doesn't."""
+    """Why the searches part, at the first model in R's trace that is a new best for only one of them."""
     our_best = their_best = np.inf
     for line in trace:
         label = re.sub(r"with (drift|non-zero mean)", "+c", line.split(":")[0]).replace("with zero mean", "")
@@ -88,7 +82,7 @@ def _cause(fit, trace: list[str]) -> str:
             if np.isinf(ours) or np.isinf(theirs):
                 return "mcsel rejects a fit that R keeps" if np.isinf(ours) else "R rejects a fit that mcsel keeps"
             gap = max(ours - theirs, our_best - their_best, key=abs)
-            return "a near tie" if abs(gap) < 0.05 else f"{'mcsel' if gap < 0 else 'R'} finds a higher peak"
+            return "a near tie" if abs(gap) < NEAR_TIE else f"{'mcsel' if gap < 0 else 'R'} finds a higher peak"
         our_best, their_best = min(our_best, ours), min(their_best, theirs)
     return "another cause"
 
@@ -106,8 +100,7 @@ def auto_arima_choices() -> Table:
     with tempfile.TemporaryDirectory() as folder:
         file = Path(folder) / "series.txt"
         file.write_text("".join(f"{period} {' '.join(map(str, y))}\n" for period, y in series))
-        if (answers := _in_r("auto", file)) is None:
-            return {}
+        answers = json.loads(in_r("arima.R", "auto", file))
     agree, totals, causes = Counter(), Counter(), Counter()
     for (period, y), r in zip(series, answers, strict=True):
         fit = _fit(y, {"auto_arima": {"period": period}})

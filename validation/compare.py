@@ -1,10 +1,20 @@
 """Ours beside theirs, with the difference in Monte Carlo errors."""
 
 import math
+import subprocess
 import tempfile
 from dataclasses import dataclass
+from pathlib import Path
 
 import mcsel
+
+HERE = Path(__file__).parent
+NOTABLE, BOLD = 2, 3  # Monte Carlo errors
+LEAST_SUMMARISED = 11  # entries
+
+
+class Unavailable(Exception):
+    """A check needs an R package or a data set that isn't here."""
 
 
 @dataclass(frozen=True)
@@ -16,11 +26,16 @@ class Comparison:
     @property
     def z(self) -> float:
         gap = self.ours - self.theirs
-        return gap / self.error if self.error else math.copysign(math.inf, gap) if gap else 0.0
+        if self.error:
+            return gap / self.error
+        return math.copysign(math.inf, gap) if gap else 0.0
 
     def __str__(self) -> str:
-        z = f"{self.z:+.1f}" if self.error else "equal" if not self.z else "differs"
-        return f"{self.ours:.4g} / {self.theirs:.4g} ({f'**{z}**' if abs(self.z) > 3 else z})"
+        exact = "equal" if self.ours == self.theirs else "differs"
+        verdict = f"{self.z:+.1f}" if self.error else exact
+        if abs(self.z) > BOLD:
+            verdict = f"**{verdict}**"
+        return f"{self.ours:.4g} / {self.theirs:.4g} ({verdict})"
 
 
 Table = dict[str, dict[str, Comparison]]  # by row, then by column
@@ -36,10 +51,23 @@ def simulate(**spec: object) -> mcsel.Results:
         return mcsel.run({"seed": 2027} | spec, folder, quiet=True)
 
 
+def in_r(script: str, *arguments: object) -> str:
+    """What one of the R scripts here prints."""
+    done = subprocess.run(["Rscript", HERE / script, *arguments], capture_output=True, text=True)
+    if done.returncode:
+        problem = Unavailable if "there is no package" in done.stderr else RuntimeError
+        raise problem(f"{script}: {done.stderr.strip()}")
+    return done.stdout
+
+
 def markdown(table: Table) -> str:
+    """A large table of simulated values ends with a count of its notable differences."""
     columns = list(next(iter(table.values())))
     lines = [["", *columns], ["---"] * (len(columns) + 1)]
     lines += [[name, *(str(row[column]) for column in columns)] for name, row in table.items()]
-    z = [abs(entry.z) for row in table.values() for entry in row.values()]
-    summary = f"Of {len(z)} differences, {sum(v > 2 for v in z)} exceed 2 errors and {sum(v > 3 for v in z)} exceed 3."
-    return "\n".join("| " + " | ".join(line) + " |" for line in lines) + f"\n\n{summary}" * (len(z) > 10)
+    text = "\n".join("| " + " | ".join(line) + " |" for line in lines)
+    entries = [entry for row in table.values() for entry in row.values()]
+    if len(entries) < LEAST_SUMMARISED or not any(entry.error for entry in entries):
+        return text
+    notable, bold = (sum(abs(entry.z) > limit for entry in entries) for limit in (NOTABLE, BOLD))
+    return f"{text}\n\nOf {len(entries)} differences, {notable} exceed {NOTABLE} errors and {bold} exceed {BOLD}."

@@ -1,14 +1,13 @@
 """Forecasts from a chosen model, beside independent simulations in R (forecasts.R)."""
 
 import math
-from pathlib import Path
 
 import pandas as pd
-from compare import Comparison, Table, rates, simulate
+from compare import HERE, Comparison, Table, rates, simulate
 
 COUNT = 20_000
 MIXED = {"kind": "arma", "ar": 0.6, "ma": 0.4}
-STUDIES = {  # the name in forecasts.csv: ours, n, the process, the selector
+STUDIES = {  # the name in forecasts.csv: the row's title, n, the process, the selector
     "burg": (
         "AR(2), `ar.burg` to order 20",
         23,
@@ -27,12 +26,12 @@ STUDIES = {  # the name in forecasts.csv: ours, n, the process, the selector
 
 def chosen_forecasts() -> Table:
     table = {}
-    for study, theirs in pd.read_csv(Path(__file__).with_name("forecasts.csv")).groupby("study", sort=False):
+    for study, in_r in pd.read_csv(HERE / "forecasts.csv").groupby("study", sort=False):
         name, n, dgp, selector = STUDIES[study]
-        ours = simulate(n=n, replications=COUNT, dgp=dgp, selectors={"it": selector}, horizons=list(theirs.horizon))
-        for a, b in zip(ours.horizons.itertuples(), theirs.itertuples(), strict=True):
-            table[f"{name}, n = {n}, horizon {a.horizon}"] = {
-                "mean squared error": Comparison(a.mse, b.mse, math.hypot(a.mse_mcse, b.mse_mcse)),
-                "coverage": rates(a.coverage, COUNT, b.coverage, b.replications),
+        found = simulate(n=n, replications=COUNT, dgp=dgp, selectors={"it": selector}, horizons=list(in_r.horizon))
+        for ours, theirs in zip(found.horizons.itertuples(), in_r.itertuples(), strict=True):
+            table[f"{name}, n = {n}, horizon {ours.horizon}"] = {
+                "mean squared error": Comparison(ours.mse, theirs.mse, math.hypot(ours.mse_mcse, theirs.mse_mcse)),
+                "coverage": rates(ours.coverage, COUNT, theirs.coverage, theirs.replications),
             }
     return table

@@ -1,20 +1,19 @@
 """Searches among GLMs beside R's on the same data sets, and the rate of separation beside an exact count."""
 
-import subprocess
 import tempfile
 from math import comb, sqrt
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from compare import Comparison, Table, simulate
+from compare import Comparison, Table, in_r, simulate
 
 from mcsel.core.sample import Sample
 from mcsel.study import pipeline
 from mcsel.study.loading import load_study
 
 COUNT = 100
-OUTCOMES = {
+OUTCOMES = {  # the family, n and the intercept
     "binary, n = 200": ("binomial", 200, 0),
     "5% events, n = 200": ("binomial", 200, -4),
     "counts, n = 100": ("poisson", 100, 0),
@@ -27,16 +26,15 @@ SELECTORS = {
 }
 
 
-def _in_r(family: str, sample: Sample) -> np.ndarray:
+def _answers_of_r(family: str, sample: Sample) -> np.ndarray:
+    """By data set: each search's AIC, and then the deviance and the sum of the coefficients of Firth's fit."""
     table = pd.DataFrame(sample.x.mT.reshape(sample.y.size, -1)).add_prefix("x")
     table.insert(0, "y", sample.y.ravel())
     table.insert(0, "set", np.arange(sample.count).repeat(sample.n))
     with tempfile.TemporaryDirectory() as folder:
         table.to_csv(file := Path(folder) / "sets.csv", index=False)
-        done = subprocess.run(
-            ["Rscript", Path(__file__).with_suffix(".R"), family, file], capture_output=True, check=True
-        )
-    return np.array(done.stdout.split(), float).reshape(sample.count, -1).T
+        printed = in_r("glm.R", family, file)
+    return np.array(printed.split(), float).reshape(sample.count, -1).T
 
 
 def glm_searches() -> Table:
@@ -55,7 +53,7 @@ def glm_searches() -> Table:
             selector.score(batch.context, fit) for selector, fit in zip(cell.selectors[:-1], batch.fits, strict=False)
         ]
         ours += [firth.likelihood.deviance(sample.y, firth.mean(sample)), firth.coefficients.sum(axis=1)]
-        agreeing = np.isclose(ours, _in_r(family, sample), rtol=1e-6, atol=1e-6)
+        agreeing = np.isclose(ours, _answers_of_r(family, sample), rtol=1e-6, atol=1e-6)
         counts = [*agreeing[:-2].sum(axis=1), agreeing[-2:].all(axis=0).sum()]
         table[name] = {label: Comparison(count, COUNT, 0) for label, count in zip(SELECTORS, counts, strict=True)}
     return table

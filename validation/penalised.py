@@ -3,7 +3,7 @@
 from math import hypot, sqrt
 
 import numpy as np
-from compare import Comparison, Table, markdown, simulate
+from compare import Comparison, Table, simulate
 from sklearn.linear_model import lars_path
 
 REPLICATIONS = 10_000
@@ -41,17 +41,22 @@ def _fan_li(design: str, n: int, dgp: dict, published: dict[str, tuple[float, fl
         "full": {"candidates": {"kind": "regression", "intercept": False}, "fixed": "full"},
     }
     selectors |= {f"{label} by BIC": selectors[label] | {"criterion": "bic"} for label in ("SCAD", "lasso")}
-    both, table = sqrt(1 + REPLICATIONS / FAN_LI_REPLICATIONS), {}
+    to_difference = sqrt(1 + REPLICATIONS / FAN_LI_REPLICATIONS)  # from our error to that of the difference
     found = simulate(n=n, replications=REPLICATIONS, dgp=dgp, selectors=selectors, baseline="full")
-    risks, terms = (found.table(name).set_index("criterion") for name in ("prediction", "support"))
+    risks, supports = (found.table(name).set_index("criterion") for name in ("prediction", "support"))
+    table = {}
     for label, (relative, correct, incorrect) in published.items():
-        risk, own = risks.loc[label], terms.loc[label]
+        risk, support = risks.loc[label], supports.loc[label]
         table[f"n = {n}, {design}, {label}"] = {
             "median relative risk, %": Comparison(
-                100 * risk.relative_risk_median, relative, 100 * both * risk.relative_risk_median_mcse
+                100 * risk.relative_risk_median, relative, 100 * to_difference * risk.relative_risk_median_mcse
             ),
-            "correct zeros": Comparison(IRRELEVANT - own.false_positives, correct, both * own.false_positives_mcse),
-            "incorrect zeros": Comparison(RELEVANT - own.true_positives, incorrect, both * own.true_positives_mcse),
+            "correct zeros": Comparison(
+                IRRELEVANT - support.false_positives, correct, to_difference * support.false_positives_mcse
+            ),
+            "incorrect zeros": Comparison(
+                RELEVANT - support.true_positives, incorrect, to_difference * support.true_positives_mcse
+            ),
         }
     return table
 
@@ -106,8 +111,3 @@ def zou_hastie_without_mcsel() -> Table:
         for kind, own in risks.items()
     }
     return {"20 slopes of 40, mean risk": row}
-
-
-if __name__ == "__main__":
-    for check in (fan_li, fan_li_logistic, zou_hastie, zou_hastie_without_mcsel):
-        print(f"## {check.__name__}\n\n{markdown(check())}\n")

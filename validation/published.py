@@ -4,7 +4,9 @@ import os
 from pathlib import Path
 
 import numpy as np
-from compare import Comparison, Table, rates, simulate
+from compare import Comparison, Table, Unavailable, rates, simulate
+
+from mcsel import Results
 
 CORRELATIONS = [0, 0.2, 0.4, 0.6, 0.8, 0.9, 0.95, 0.99]
 KLEIBER_ZEILEIS = {  # (model, n): Durbin-Watson's rejections in 100, then Breusch-Godfrey's
@@ -33,17 +35,19 @@ XU_MCLEOD = {  # coefficients: AIC's and BIC's success, then their model errors
     (2, 9, 0, 4, 8): [0.81267, 0.92563, 4.622, 4.362],
     (2, 9, 6, 4, 8): [0.99993, 0.99927, 5.004, 5.014],
 }
-
+XU_MCLEOD_ERROR = 0.01  # about the Monte Carlo error of their model errors
 SHAO = {  # coefficients: the success of leaving one out, and of holding 25 out
     (2, 0, 0, 4, 0): [0.484, 0.934],
     (2, 0, 0, 4, 8): [0.641, 0.947],
     (2, 9, 0, 4, 8): [0.801, 0.965],
     (2, 9, 6, 4, 8): [0.985, 0.948],
 }
+SHAO_ROWS = 40
 SHAO_DESIGN = Path(os.environ.get("MCSEL_REFERENCE_DATA", ""), "shao_design.csv")
 
 
 def _from_zero(shocks: np.ndarray, coefficient: float) -> np.ndarray:
+    """An AR(1) that starts from 0."""
     return np.convolve(shocks, float(coefficient) ** np.arange(len(shocks)))[: len(shocks)]
 
 
@@ -66,10 +70,10 @@ def kleiber_zeileis() -> Table:
     }
     found, table = simulate(n=[15, 30, 50], replications=10_000, tests=tests, **spec).tests, {}
     for row in found.itertuples():
-        theirs = KLEIBER_ZEILEIS[row.design, row.n][row.test == "BG"][CORRELATIONS.index(row.rho)] / 100
-        table.setdefault(f"{row.design}, rho = {row.rho:g}", {})[f"{row.test}, n = {row.n}"] = rates(
-            row.rejection_rate, 10_000, theirs, 100
-        )
+        rejections = dict(zip(("DW", "BG"), KLEIBER_ZEILEIS[row.design, row.n], strict=True))
+        theirs = rejections[row.test][CORRELATIONS.index(row.rho)] / 100
+        entries = table.setdefault(f"{row.design}, rho = {row.rho:g}", {})
+        entries[f"{row.test}, n = {row.n}"] = rates(row.rejection_rate, 10_000, theirs, 100)
     return table
 
 
@@ -108,40 +112,32 @@ def tian_in_plain_numpy() -> Table:
     return {"ratio 8.5, correlation 0, 12 regressors": {"fpe": ours}}
 
 
-def xu_mcleod() -> Table | None:
-    """None unless MCSEL_REFERENCE_DATA names a folder with Shao's design."""
-    count, table = 100_000, {}
+def _on_shaos_design(coefficients: tuple[int, ...], replications: int, criteria: list) -> Results:
     if not SHAO_DESIGN.exists():
-        return None
-    for beta, theirs in XU_MCLEOD.items():
-        dgp = {"kind": "regression", "coefficients": beta, "x": {"file": str(SHAO_DESIGN)}}
-        found = simulate(
-            n=40,
-            replications=count,
-            dgp=dgp,
-            candidates={"kind": "regression", "search": "all"},
-            criteria=["aic", "bic"],
-        )
-        row = table[", ".join(map(str, beta))] = {}
+        raise Unavailable(f"MCSEL_REFERENCE_DATA must name a folder with {SHAO_DESIGN.name}.")
+    dgp = {"kind": "regression", "coefficients": coefficients, "x": {"file": str(SHAO_DESIGN)}}
+    candidates = {"kind": "regression", "search": "all"}
+    return simulate(n=SHAO_ROWS, replications=replications, dgp=dgp, candidates=candidates, criteria=criteria)
+
+
+def xu_mcleod() -> Table:
+    count, table = 100_000, {}
+    for coefficients, theirs in XU_MCLEOD.items():
+        found = _on_shaos_design(coefficients, count, ["aic", "bic"])
+        row = table[", ".join(map(str, coefficients))] = {}
         for i, name in enumerate(("AIC", "BIC")):
-            loss, error = 40 * found.prediction.loc[i, ["loss", "loss_mcse"]]
+            loss, error = SHAO_ROWS * found.prediction.loc[i, ["loss", "loss_mcse"]]
             row[f"{name}'s success"] = rates(found.success.success_rate[i], count, theirs[i], count)
-            row[f"{name}'s model error"] = Comparison(loss, theirs[2 + i], np.hypot(error, 0.01))
+            row[f"{name}'s model error"] = Comparison(loss, theirs[2 + i], np.hypot(error, XU_MCLEOD_ERROR))
     return table
 
 
-def shao() -> Table | None:
+def shao() -> Table:
     count, table = 20_000, {}
-    if not SHAO_DESIGN.exists():
-        return None
-    criteria = ["loocv", {"name": "holdout", "fraction": 25 / 40, "repeats": 80, "by": "model"}]
-    for beta, theirs in SHAO.items():
-        dgp = {"kind": "regression", "coefficients": beta, "x": {"file": str(SHAO_DESIGN)}}
-        candidates = {"kind": "regression", "search": "all"}
-        ours = simulate(
-            n=40, replications=count, dgp=dgp, candidates=candidates, criteria=criteria
-        ).success.success_rate
-        table[", ".join(map(str, beta))] = {
+    criteria = ["loocv", {"name": "holdout", "fraction": 25 / SHAO_ROWS, "repeats": 80, "by": "model"}]
+    for coefficients, theirs in SHAO.items():
+        ours = _on_shaos_design(coefficients, count, criteria).success.success_rate
+        table[", ".join(map(str, coefficients))] = {
             name: rates(ours[i], count, theirs[i], 1000) for i, name in enumerate(("leave one out", "hold 25 out"))
         }
     return table

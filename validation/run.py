@@ -1,11 +1,7 @@
-"""Set mcsel beside theory, R and published tables: python validation/run.py [--write]
+"""Compare mcsel with theory, R and published tables."""
 
---write also replaces the tables of docs/validation.md.
-"""
-
+import argparse
 import re
-import sys
-from pathlib import Path
 
 import against_r
 import arima
@@ -15,7 +11,7 @@ import penalised
 import published
 import series
 import theory
-from compare import markdown
+from compare import HERE, Unavailable, markdown
 
 CHECKS = (
     theory.f_law, theory.beta_law, theory.aic_limits, theory.autocorrelation, theory.test_size,
@@ -27,16 +23,31 @@ CHECKS = (
     penalised.zou_hastie_without_mcsel,
 )  # fmt: skip
 
-if __name__ == "__main__":
-    page = Path(__file__).parent.parent / "docs" / "validation.md"
+
+def main() -> None:
+    checks = {check.__name__: check for check in CHECKS}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("names", nargs="*", help=f"by default all of {', '.join(checks)}")
+    parser.add_argument("--write", action="store_true", help="replace the tables of docs/validation.md")
+    asked = parser.parse_args()
+    if unknown := [name for name in asked.names if name not in checks]:
+        parser.error(f"there is no check {unknown[0]}")
+
+    page = HERE.parent / "docs" / "validation.md"
     text = page.read_text(encoding="utf-8")
     print("Each entry is ours / theirs (the difference in Monte Carlo errors).")
-    for check in CHECKS:
-        name, table = check.__name__, check()
-        print(f"\n## {name}\n\n{markdown(table) if table else 'Skipped: its data are absent.'}", flush=True)
-        if table:
-            text = re.sub(
-                rf"(?s)<!-- {name} -->.*?<!-- end -->", f"<!-- {name} -->\n{markdown(table)}\n<!-- end -->", text
-            )
-    if "--write" in sys.argv:
+    for name in asked.names or checks:
+        print(f"\n## {name}\n", flush=True)
+        try:
+            table = markdown(checks[name]())
+        except Unavailable as reason:
+            print(f"Skipped. {reason}")
+            continue
+        print(table)
+        text = re.sub(rf"(?s)<!-- {name} -->.*?<!-- end -->", f"<!-- {name} -->\n{table}\n<!-- end -->", text)
+    if asked.write:
         page.write_text(text, encoding="utf-8")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,27 +1,25 @@
 """VAR orders and unit-root tests beside R's vars and urca, and statsmodels, on the same data sets."""
 
-import subprocess
 import tempfile
 import warnings
 from pathlib import Path
 
 import numpy as np
 import yaml
-from compare import Comparison, Table
+from compare import HERE, Comparison, Table, in_r
 from statsmodels.tsa.api import VAR, adfuller
 
 from mcsel.study.loading import load_study
 from mcsel.study.pipeline import draw, own_problem, simulate
 
-HERE = Path(__file__).parent
 COUNT = 200
 
 
-def _in_r(task: str, y: np.ndarray) -> np.ndarray | None:
+def _answers_of_r(task: str, y: np.ndarray) -> np.ndarray:
     with tempfile.TemporaryDirectory() as folder:
         np.savetxt(file := Path(folder) / "y.csv", y.reshape(-1, y.shape[-1]).T, delimiter=",")
-        done = subprocess.run(["Rscript", HERE / "series.R", task, file], capture_output=True, text=True)
-    return None if "there is no package" in done.stderr else np.array(done.stdout.split(), float).reshape(COUNT, -1).T
+        printed = in_r("series.R", task, file)
+    return np.array(printed.split(), float).reshape(COUNT, -1).T
 
 
 def _agreeing(ours: np.ndarray, theirs: np.ndarray) -> Comparison:
@@ -39,8 +37,8 @@ def var_choices() -> Table:
             if peer == "statsmodels":
                 chosen = [VAR(series.T).select_order(8).selected_orders for series in y]
                 theirs = np.array([[one[name] for one in chosen] for name in names.values()])
-            elif (theirs := _in_r("var", y)) is None:
-                return {}
+            else:
+                theirs = _answers_of_r("var", y)
             pairs = zip(names, batch.fits, theirs, strict=True)
             table[f"{peer}, n = {n}"] = {name: _agreeing(fit.index + lowest, own) for name, fit, own in pairs}
     return table
@@ -63,8 +61,7 @@ def unit_root_statistics() -> Table:
     for row, (n, dgp) in processes.items():
         (cell,) = load_study({"n": n, "dgp": {"kind": "arma"} | dgp, "tests": list(tests.values())}).cells
         problem = own_problem(cell, draw(cell, 0, COUNT))
-        if (urca := _in_r("unit_root", problem.sample.y)) is None:
-            return {}
+        urca = _answers_of_r("unit_root", problem.sample.y)
         with warnings.catch_warnings(action="ignore"):
             theirs = [*urca, np.array([adfuller(series, 8)[0] for series in problem.sample.y])]
         ours = [test.details(problem)["statistic"] for test in cell.tests]

@@ -28,24 +28,26 @@ def f_law() -> Table:
 
 
 def beta_law() -> Table:
-    count, m, table = 10**6, np.arange(5, 12), {}
-    dgp, candidates = (
-        {"kind": "polynomial", "coefficients": [1] * 5, "sigma": 1e-4},
-        {"kind": "polynomial", "degree": "1..10"},
-    )
+    """From the true model on, each rss over the one before is an independent Beta variable."""
+    count, table = 10**6, {}
+    m = np.arange(5, 12)  # the coefficients of degrees 4 to 10
+    dgp = {"kind": "polynomial", "coefficients": [1] * 5, "sigma": 1e-4}
+    candidates = {"kind": "polynomial", "degree": "1..10"}
     for n in (20, 100, 1000):
         penalties = {"aic": 2 * m, "aicc": 2 * (m + 1) * n / (n - m - 2), "bic": np.log(n) * m}
-        walk = n * np.log(np.random.default_rng(n).beta((n - m[:-1] - 1) / 2, 0.5, (count, 6))).cumsum(axis=1)
+        ratios = np.random.default_rng(n).beta((n - m[:-1] - 1) / 2, 0.5, (count, len(m) - 1))
+        gains = -n * np.log(ratios).cumsum(axis=1)  # in twice the log likelihood, over the true model's
         found = simulate(n=n, replications=count, dgp=dgp, candidates=candidates, criteria=list(penalties)).success
-        table[f"n = {n}"] = {
-            name: rates(ours, count, (walk + p[1:] - p[0] > 0).all(axis=1).mean(), count)
-            for (name, p), ours in zip(penalties.items(), found.success_rate, strict=True)
-        }
+        row = table[f"n = {n}"] = {}
+        for (name, penalty), ours in zip(penalties.items(), found.success_rate, strict=True):
+            theirs = (gains < penalty[1:] - penalty[0]).all(axis=1).mean()
+            row[name] = rates(ours, count, theirs, count)
     return table
 
 
 def aic_limits() -> Table:
-    limits, candidates = {1: 0.8427, 2: 0.7874, 5: 0.7349, 10: 0.7172}, {"kind": "ar", "p": "0..1+spare"}
+    limits = {1: 0.8427, 2: 0.7874, 5: 0.7349, 10: 0.7172}  # by the number of spare orders
+    candidates = {"kind": "ar", "p": "0..1+spare"}
     spec = {"dgp": {"kind": "arma", "ar": 0.5}, "candidates": candidates, "sweep": {"spare": list(limits)}}
     found = simulate(n=5000, replications=50_000, criteria=["aic"], **spec).success
     return {
