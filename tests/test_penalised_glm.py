@@ -2,14 +2,13 @@
 
 from dataclasses import replace
 from itertools import pairwise
-from math import inf
 
 import numpy as np
 import pytest
 from conftest import first_cell, r_answer
 from numpy.testing import assert_allclose, assert_array_equal
 from test_penalised import CV, frame, picked
-from test_penalised_numerics import PENALTIES, all_coefficients, made
+from test_penalised_numerics import PENALTIES, all_coefficients, made, violation
 
 from mcsel.core.likelihood import BINOMIAL, POISSON
 from mcsel.core.sample import Sample
@@ -35,24 +34,6 @@ def outcomes(design, n, p, likelihood, seed=0):
     if likelihood == BINOMIAL:
         return x, (latent > 0).astype(float)
     return x, np.random.default_rng(seed).poisson(np.exp(latent + 12 * (design == "exact"))).astype(float)
-
-
-def violation(x, y, lambdas, coefficients, penalty, intercept=True, weights=1.0):
-    """The most by which one replication's path fails the conditions for a stationary point."""
-    varies = np.ptp(x, axis=1) > 0
-    scales = np.where(varies, x.std(axis=1), 1.0)
-    residuals = y - penalty.likelihood.mean(coefficients[:, :1] + coefficients[:, 1:] @ x)
-    slopes = coefficients[:, 1:] * scales
-    weighted = lambdas[:, None] * weights * ~penalty.free_among(len(x))
-    gradients = residuals @ (x - intercept * x.mean(axis=1, keepdims=True)).T / scales / len(y)
-    gradients -= weighted * (1 - penalty.l1_ratio) * slopes
-    bound = pull = weighted * penalty.l1_ratio
-    if penalty.knee < inf:
-        pull = np.clip((penalty.gamma * bound - abs(slopes)) / (penalty.gamma - penalty.knee), 0, bound)
-    gaps = np.where(slopes != 0, abs(gradients - pull * np.sign(slopes)), abs(gradients) - bound)
-    level = abs(residuals.mean(axis=1) if intercept else coefficients[:, 0]).max()
-    worst = np.max([gaps[:, varies].max(initial=0), level, abs(slopes[:, ~varies]).max(initial=0)])
-    return worst / np.sqrt(max(y.mean(), 1))
 
 
 @pytest.mark.parametrize("likelihood", [BINOMIAL, POISSON], ids=lambda likelihood: likelihood.name)

@@ -9,6 +9,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.linalg import hadamard
 
+from mcsel.core.likelihood import GAUSSIAN
 from mcsel.numerics.penalised import Grid, Method, held_out_errors, refitted, solve_path
 from mcsel.numerics.penalties import Penalty
 
@@ -55,21 +56,24 @@ def all_coefficients(found):
 
 
 def violation(x, y, lambdas, coefficients, penalty, intercept=True, weights=1.0):
-    """The most by which one replication's path fails the conditions for a stationary point, in units of y."""
+    """The most by which one replication's path fails the conditions for a stationary point, over y's spread."""
     varies = np.ptp(x, axis=1) > 0
     scales = np.where(varies, x.std(axis=1), 1.0)
-    unit = (y.std() if np.ptp(y) else 1.0) if intercept else np.sqrt(np.mean(y * y))
-    residuals = y - coefficients[:, :1] - coefficients[:, 1:] @ x
+    if penalty.likelihood == GAUSSIAN:
+        spread = ridge_unit = (y.std() if np.ptp(y) else 1.0) if intercept else np.sqrt(np.mean(y * y))
+    else:
+        spread, ridge_unit = np.sqrt(max(y.mean(), 1)), 1.0
+    residuals = y - penalty.likelihood.mean(coefficients[:, :1] + coefficients[:, 1:] @ x)
     slopes = coefficients[:, 1:] * scales
     weighted = lambdas[:, None] * weights * ~penalty.free_among(len(x))
     gradients = residuals @ (x - intercept * x.mean(axis=1, keepdims=True)).T / scales / len(y)
-    gradients -= weighted * (1 - penalty.l1_ratio) * slopes / unit
+    gradients -= weighted * (1 - penalty.l1_ratio) * slopes / ridge_unit
     bound = pull = weighted * penalty.l1_ratio
     if penalty.knee < inf:
         pull = np.clip((penalty.gamma * bound - abs(slopes)) / (penalty.gamma - penalty.knee), 0, bound)
     gaps = np.where(slopes != 0, abs(gradients - pull * np.sign(slopes)), abs(gradients) - bound)
     level = abs(residuals.mean(axis=1) if intercept else coefficients[:, 0]).max()
-    return np.max([gaps[:, varies].max(initial=0), level, abs(slopes[:, ~varies]).max(initial=0)]) / unit
+    return np.max([gaps[:, varies].max(initial=0), level, abs(slopes[:, ~varies]).max(initial=0)]) / spread
 
 
 @pytest.mark.parametrize("design", DESIGNS)

@@ -66,7 +66,7 @@ def test_a_settled_rate_is_followed_only_as_far_as_is_quick_and_possible():
 
     assert 250 < answer(limited, 0.9).largest_tried <= 500
     assert 2500 < answer(lambda n: 0.95, 0.9, slow=lambda n: n > 5000).largest_tried <= 5000
-    with pytest.raises(mcsel.InputError):
+    with pytest.raises(mcsel.InputError, match="too large"):
         answer(limited, 0.99)
 
 

@@ -145,8 +145,8 @@ def constant_noise(n):
     return np.random.default_rng(1).normal(size=n)
 
 
-def cell_of(function):
-    return first_cell(POLY, dgp={"kind": "python", "function": function}, candidates={"kind": "ar", "p": 1})
+def cell_of(function, n=POLY["n"]):
+    return first_cell(POLY, n=n, dgp={"kind": "python", "function": function}, candidates={"kind": "ar", "p": 1})
 
 
 def test_a_replications_generator_is_philox_at_its_own_counter():
@@ -215,10 +215,6 @@ def autoregression(rng, shocks, slope=0.5):
     return y
 
 
-def probed(function, n):
-    return first_cell(POLY, n=n, dgp={"kind": "python", "function": function}, candidates={"kind": "ar", "p": 1})
-
-
 @pytest.mark.parametrize("n", [12, 50, 1000])
 @pytest.mark.parametrize(
     "process",
@@ -231,9 +227,9 @@ def probed(function, n):
 )
 def test_noise_from_a_constant_seed_is_refused_however_it_enters(process, n):
     with pytest.raises(mcsel.InputError, match="same noise"):
-        probed(lambda rng, n: process(rng, n, constant_noise), n)
-    probed(lambda rng, n: process(rng, n, rng.standard_normal), n)
-    probed(lambda rng, n: process(rng, n, np.random.default_rng(rng.integers(2**62)).standard_normal), n)
+        cell_of(lambda rng, n: process(rng, n, constant_noise), n)
+    cell_of(lambda rng, n: process(rng, n, rng.standard_normal), n)
+    cell_of(lambda rng, n: process(rng, n, np.random.default_rng(rng.integers(2**62)).standard_normal), n)
 
 
 @pytest.mark.parametrize(
@@ -246,7 +242,7 @@ def test_noise_from_a_constant_seed_is_refused_however_it_enters(process, n):
     ],
 )
 def test_a_constant_seed_may_make_coefficients_effects_or_a_design(function):
-    assert probed(function, 30).regressors > 0
+    assert cell_of(function, 30).regressors > 0
 
 
 def trend(n):
@@ -267,7 +263,7 @@ def trend(n):
 )
 def test_noise_that_is_lost_in_rounding_is_refused(process):
     with pytest.raises(mcsel.InputError, match="lost in rounding"):
-        probed(lambda rng, n: process(rng, n, rng.normal(size=n)), 3000)
+        cell_of(lambda rng, n: process(rng, n, rng.normal(size=n)), 3000)
 
 
 @pytest.mark.parametrize("n", [8, 30, 3000])
@@ -287,7 +283,7 @@ def test_noise_that_is_lost_in_rounding_is_refused(process):
     ],
 )
 def test_a_process_with_no_noise_or_with_enough_is_accepted(function, n):
-    assert probed(function, n).n == n
+    assert cell_of(function, n).n == n
 
 
 def test_a_process_that_returns_its_mean_has_the_loss_of_least_squares(run):
