@@ -13,7 +13,7 @@ from mcsel.cli.common import Json, Workers, count, emit
 File = Annotated[Path, Argument(metavar="FILE", help="CSV, TSV, xlsx, Parquet or Stata's dta.")]
 X = Annotated[list[str] | None, Option("--x", metavar="COL,COL", help="The regressors; by default all usable columns.")]
 Formula = Annotated[str | None, Option(metavar="TEXT", help="In place of --y and --x, as in 'log(y) ~ a * C(b)'.")]
-Level = Annotated[float, Option(help="Of the forecast intervals.")]
+Level = Annotated[float, Option(help="The confidence level of the intervals.")]
 Family = Annotated[str, Option(help="gaussian, binomial (two values) or poisson (counts).")]
 Event = Annotated[str | None, Option(metavar="VALUE", help="Which of a binary outcome's values counts as 1.")]
 Firth = Annotated[bool, Option("--firth", help="Firth's correction, which is finite under separation.")]
@@ -30,7 +30,7 @@ def _shared_options(
     rows: Annotated[str | None, _range("--rows", "Read only these rows, numbered as in the file.")] = None,
     where: Annotated[list[str] | None, Option(metavar="COL=VALUE", help="Read only the rows with this value.")] = None,
     na: Annotated[list[str] | None, Option(metavar="TEXT,TEXT", help="More codes for missing values, or none.")] = None,
-    time: Annotated[str | None, Option(metavar="COL", help="The column that tells the time.")] = None,
+    time: Annotated[str | None, Option(metavar="COL", help="The column of dates or times.")] = None,
     decimal: Annotated[str | None, Option(metavar=".|,", help="The decimal mark, where it is ambiguous.")] = None,
     drop_missing: Annotated[bool, Option("--drop-missing", help="Close the gaps in a series.")] = False,
     keep_order: Annotated[bool, Option("--keep-order", help="Keep the rows' order, whatever their dates.")] = False,
@@ -75,7 +75,7 @@ def select(
     firth: Firth = False,
     search: Annotated[str | None, Option(help="all (the default for regression), nested, forward or backward.")] = None,
     stepwise: Annotated[str | None, Option(help="backward, forward or both: step by each criterion.")] = None,
-    alpha: Annotated[float | None, Option(help="Step by tests at this level instead.")] = None,
+    alpha: Annotated[float | None, Option(help="With --stepwise: step by tests at this level instead.")] = None,
     always: Annotated[str | None, Option(metavar="COL,COL", help="Regressors that every candidate has.")] = None,
     max_terms: Annotated[int | None, Option(metavar="K", help="The most terms besides those of --always.")] = None,
     degree: Annotated[str | None, _range("--degree", "Polynomial degrees; by default 0..6.")] = None,
@@ -83,11 +83,11 @@ def select(
     p: Annotated[str | None, _range("--p", "AR orders; by default 0..4, or 0..2 beside MA terms.")] = None,
     d: Annotated[str | None, Option("--d", metavar="D", help="ARIMA's differences: a number, kpss or adf.")] = None,
     q: Annotated[str | None, _range("--q", "MA orders; by default 0..2.")] = None,
-    period: Annotated[int | None, Option(metavar="S", help="The observations in a season's cycle.")] = None,
+    period: Annotated[int | None, Option(metavar="S", help="The seasonal period, such as 12 for months.")] = None,
     seasonal_p: Annotated[str | None, _range("--seasonal-p", "Seasonal AR orders; by default 0..1.")] = None,
     seasonal_d: Annotated[str | None, Option(metavar="D", help="Seasonal differences: a number or strength.")] = None,
     seasonal_q: Annotated[str | None, _range("--seasonal-q", "Seasonal MA orders; by default 0..1.")] = None,
-    starts: Annotated[int | None, Option(metavar="S", help="Further starts for an ARMA fit (up to 100).")] = None,
+    starts: Annotated[int | None, Option(metavar="S", help="More ARMA starting points; by default up to 100.")] = None,
     log: Annotated[bool, Option("--log", help="Take the logarithm of y.")] = False,
     diff: Annotated[int, Option(metavar="D", help="Difference y D times, after any logarithm.")] = 0,
     forecast: Annotated[str | None, Option(metavar="H|FILE", help="Steps ahead, or the regressors' next rows.")] = None,
@@ -95,7 +95,7 @@ def select(
     bootstrap: Annotated[str | None, Option(metavar="R", help="Choose again in R resamples of the rows.")] = None,
     reliability: Annotated[str | None, Option(metavar="R", help="Simulate R data sets from each chosen model.")] = None,
     save_spec: Annotated[Path | None, Option(metavar="FILE", help="Save that simulation as a new spec.")] = None,
-    seed: Annotated[int, Option(metavar="S", help="For resamples, simulations, folds and your own selectors.")] = 0,
+    seed: Annotated[int, Option(metavar="S", help="The seed of resamples, simulations and random folds.")] = 0,
     workers: Workers = None,
     **shared: Any,
 ) -> None:
@@ -122,17 +122,17 @@ def regress(
     intercept: Annotated[bool, Option("--intercept/--no-intercept", help="Whether there is an intercept.")] = True,
     **shared: Any,
 ) -> None:
-    """Fit one regression, test its errors for autocorrelation, and forecast."""
+    """Fit one regression to your own data, and test its errors."""
     _ask("regress", **locals())
 
 
 def thresholds(
     n: Annotated[str, Option("--n", metavar="N,N", help="Sample sizes.")],
     m: Annotated[int, Option("--m", help="Coefficients of the larger model, the intercept among them.")],
-    drop: Annotated[int, Option(help="How many the smaller model lacks.")] = 1,
+    drop: Annotated[int, Option(help="How many of them the smaller model lacks.")] = 1,
     as_json: Json = False,
 ) -> None:
-    """Print the F ratio and significance level that each criterion implies."""
+    """Print each criterion's F threshold and significance level."""
     from mcsel.api.theory import thresholds
     from mcsel.own_data.text import as_text, records
 
@@ -142,8 +142,8 @@ def thresholds(
 
 
 def dw_bounds(
-    n: Annotated[int, Option("--n", help="Observations.")],
-    regressors: Annotated[int, Option(metavar="K", help="Without the intercept.")],
+    n: Annotated[int, Option("--n", help="The number of observations.")],
+    regressors: Annotated[int, Option(metavar="K", help="Their number, not counting the intercept.")],
     alpha: Annotated[float, Option(help="The level of the one-sided test.")] = 0.05,
     as_json: Json = False,
 ) -> None:

@@ -76,10 +76,10 @@ def check(spec: SpecFile) -> None:
 
 
 def new(
-    example: Annotated[str, Argument(metavar="[EXAMPLE]", help="A shipped experiment.")] = "poly_bic",
+    example: Annotated[str, Argument(metavar="NAME", help="A shipped experiment.")] = "poly_bic",
     listing: Annotated[bool, Option("--list", help="List the experiments and their questions instead.")] = False,
 ) -> None:
-    """Write a shipped experiment, to run or to edit."""
+    """Copy a shipped experiment's spec here, to run or to edit."""
     from mcsel.api import studies
 
     if listing:
@@ -109,7 +109,7 @@ def solve(
 
 
 def show(
-    folders: Annotated[list[Path], Argument(metavar="DIR...", help="Results folders; several are joined.")],
+    folders: Annotated[list[Path], Argument(metavar="DIR", help="Results folders; several are joined.")],
     format: Annotated[str, Option(help="text, markdown, latex, csv or html.")] = "text",
     measure: Measures = None,
     transpose: Annotated[bool, Option("--transpose", help="Swap the columns with the innermost rows.")] = False,
@@ -123,7 +123,7 @@ def show(
 def plot(
     folder: Folder,
     out: Annotated[Path, Option(metavar="FILE", help="A .pdf, .png or .svg file.")],
-    figure: Annotated[str | None, Argument(metavar="[FIGURE]", help="Its name in the report.")] = None,
+    figure: Annotated[str | None, Argument(metavar="FIGURE", help="A figure's name, such as success.")] = None,
     measure: Measures = None,
     x: Annotated[str | None, Option("--x", metavar="COL", help="The column on the x axis.")] = None,
     where: Annotated[
@@ -156,9 +156,9 @@ def report(folder: Folder) -> None:
 
 
 def replay(
-    source: Annotated[Path, Argument(metavar="DIR", help="A results folder, or a spec.")],
+    source: Annotated[Path, Argument(metavar="DIR|SPEC", help="A results folder, or a spec.")],
     cell: Annotated[str | None, Option(help="A cell's number, or its columns as in n=30,scenario=weak.")] = None,
-    replication: Annotated[int | None, Option(help="Its number, from 1.")] = None,
+    replication: Annotated[int | None, Option(help="A replication's number, counted from 1.")] = None,
     criterion: Annotated[str | None, Option(help="Find the first replication in which this criterion ...")] = None,
     outcome: Annotated[str | None, Option(help="... had this outcome: success, underfit, overfit or failed.")] = None,
     model: Annotated[str | None, Option(help="... or chose this model.")] = None,
