@@ -100,6 +100,13 @@ def test_a_rate_of_zero_or_one_shows_wilsons_bound():
     assert [spelled(rate(p, 0.0, 100)) for p in (0.0, 1.0)] == ["0.00 (<0.04)", "1.00 (>0.96)"]
 
 
+def test_coverage_is_of_the_estimates_that_have_an_interval(run):
+    results = run(n=20, dgp=REGRESSION, estimators=["ols"], level=0.999999)
+    results.estimates[["failed_rate", "no_se_rate"]] = 0.1, 0.5  # which leaves 80 of the 200
+    band = results.plot("coverage").axes[0].collections[0].get_segments()[0][:, 1]
+    np.testing.assert_allclose(band, stats.binomtest(80, 80).proportion_ci(method="wilson"))
+
+
 def test_marks_agree_with_a_paired_test_on_the_replications(awkward):
     grid, seen = summarise([awkward]).grids[0], set()
     for (_, cell), (_, entries) in zip(

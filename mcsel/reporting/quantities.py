@@ -59,10 +59,12 @@ class Quantity:
             return total
         if "failed_rate" not in frame and self.series == "criterion":
             frame = frame.merge(numbered(tables, "success")[[CELL, "criterion", "failed_rate"]], "left")
-        shares = [1 - frame.get("failed_rate", 0.0)]
+        share = 1 - frame.get("failed_rate", 0.0)
         if self.name == "coverage_if_selected":
-            shares.append(frame["selected_rate"])
-        total *= np.prod(shares, axis=0)
+            share = share * frame["selected_rate"]
+        if "coverage" in self.name:  # an estimate without a standard error has no interval
+            share = share - frame.get("no_se_rate", 0.0)
+        total = np.rint(total * np.asarray(share))
         return np.where(total > 0, total, np.nan)
 
 
