@@ -15,7 +15,7 @@ from typer.testing import CliRunner
 
 import mcsel
 from mcsel.cli import app
-from mcsel.reporting import page_images
+from mcsel.reporting import report_images
 from mcsel.reporting.canvas import STYLE, literal, series_style, shade
 from mcsel.reporting.figures import makers
 from mcsel.reporting.frames import flat, in_axes
@@ -281,7 +281,7 @@ def test_workers_draw_the_same_report(run, monkeypatch):
     results = run({"n": "20..32", "dgp": DGP, "tests": "durbin_watson"}, sweep={"rho": [0, 0.5]}, replications=20)
     with rc_context({"font.family": "serif"}):
         alone = mcsel.report(results).read_bytes()
-        monkeypatch.setattr(page_images, "_PAGES_A_WORKER", 1)
+        monkeypatch.setattr(report_images, "_PAGES_A_WORKER", 1)
         assert mcsel.report(results).read_bytes() == alone
 
 

@@ -1,6 +1,6 @@
 """What the figure of one replication shows."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from math import ceil
 from typing import Any
 
@@ -102,20 +102,27 @@ def _true_coefficients(cell: Cell, batch: Batch) -> dict[str, float]:
     return {term: value for term, value in found.items() if np.isfinite(value)}
 
 
+def _alike(picks: dict[str, Pick], fits: Sequence[Fit]) -> list[list[tuple[str, Fit]]]:
+    """The selectors that chose a model, in groups with the same fit, which share a curve."""
+    groups: dict[tuple[str, ...], list[tuple[str, Fit]]] = {}
+    for (label, pick), fit in zip(picks.items(), fits, strict=True):
+        if pick.model is not None:
+            rounded = (f"{value:.6g}" for value in pick.coefficients.values())
+            groups.setdefault((pick.model, *rounded), []).append((label, fit))
+    return list(groups.values())
+
+
 @np.errstate(all="ignore")
 def figure(batch: Batch, picks: dict[str, Pick], number: int, tex: Mapping[str, str] | None, size: Any) -> Page:
     cell = batch.setting
     assert isinstance(cell, Cell)
     names = Names(cell.description["criteria"], tex)
-    alike: dict[tuple[Any, ...], list[tuple[str, Fit]]] = {}  # selectors with the same fit share a curve
-    for (label, pick), fit in zip(picks.items(), batch.fits, strict=True):
-        if pick.model is not None:
-            rounded = (f"{value:.6g}" for value in pick.coefficients.values())
-            alike.setdefault((pick.model, *rounded), []).append((label, fit))
-    groups = list(alike.values())[:_MOST_FITS]
-    labels = [
-        joined(": ", [joined(", ", (names(label) for label, _ in g)), picks[g[0][0]].model or ""]) for g in groups
-    ]
+    alike = _alike(picks, batch.fits)
+    groups = alike[:_MOST_FITS]
+    labels = []
+    for group in groups:
+        selectors = joined(", ", (names(label) for label, _ in group))
+        labels.append(joined(": ", [selectors, picks[group[0][0]].model or ""]))
     coefficients = [picks[group[0][0]].coefficients for group in groups]
     for estimates in batch.estimates[:_MOST_FITS]:
         labels.append(names(estimates.layout.estimator.label))
@@ -123,10 +130,10 @@ def figure(batch: Batch, picks: dict[str, Pick], number: int, tex: Mapping[str, 
         coefficients.append({term: value for term, value, selected in kept if selected})
     remarks = [
         joined("", [f"Replication {number:,} at ", names.settings(cell.columns, brief=False), "."]),
-        f"The true model is {cell.true_model}." * bool(cell.true_model),
-        "Lines are predictions one step ahead." * cell.truth.series,
-        "A term that is left out has no mark." * bool(groups),
-        f"Only {_MOST_FITS} of {len(alike)} fits are drawn." * (len(alike) > _MOST_FITS),
+        f"The true model is {cell.true_model}." if cell.true_model else "",
+        "Lines are predictions one step ahead." if cell.truth.series else "",
+        "A term that is left out has no mark." if groups else "",
+        f"Only {_MOST_FITS} of {len(alike)} fits are drawn." if len(alike) > _MOST_FITS else "",
     ]
     panels = list(_panels(cell, batch.context.sample, [group[0][1] for group in groups]))
     estimated = Coefficients(_true_coefficients(cell, batch), dict(enumerate(coefficients)))

@@ -61,6 +61,6 @@ def show(
 
 def report(results: Source) -> Path:
     """Write report.html and its figures into the results folder, and return the page's path."""
-    from mcsel.reporting.page import write_report
+    from mcsel.reporting.report import write_report
 
     return write_report(_opened(results))

@@ -43,18 +43,21 @@ def evened(found: Ints, bits: Ints) -> tuple[Ints, Floats, Floats, Ints]:
     A row's width is a power of two, so that each of the tally's bins lies in one, and the counts are exact.
     """
     keys, counts = found
-    rows = keys + (1 << ROW_SHIFT - 1) >> ROW_SHIFT
-    ordered = keys - (rows << ROW_SHIFT) << FRACTION - bits[rows]
-    edges = np.abs(ordered).view(float) * np.sign(ordered)
+    rows = (keys + (1 << (ROW_SHIFT - 1))) >> ROW_SHIFT  # rounded, since the rest of a key has a sign
+    ordered = (keys - (rows << ROW_SHIFT)) << (FRACTION - bits[rows])
+    edges = np.abs(ordered).view(float) * np.sign(ordered)  # the lower ones of the tally's bins
+
     totals, reached = np.bincount(rows, counts, len(bits)), counts.cumsum()
     ranks = totals.cumsum() - totals * np.array([[1 - _TAIL], [0.75], [0.25], [_TAIL]])
     lowest, lower, upper, highest = edges[reached.searchsorted(ranks)]
     reach = np.where(upper > lower, _FENCE * (upper - lower), np.inf)
     lowest, highest = np.maximum(lowest, lower - reach), np.minimum(highest, upper + reach)
+
     coarsest = np.maximum(-lowest, highest) / 2.0 ** (bits + 1)
     width = np.ldexp(1.0, np.frexp(np.maximum((highest - lowest) / _MOST_BINS, coarsest))[1])
+
     below, above = (lowest // width - 1)[rows], (highest // width + 1)[rows]
-    bins = np.clip(edges // width[rows], below, above)
+    bins = np.clip(edges // width[rows], below, above)  # those two are the open ones
     firsts = np.flatnonzero(np.diff(bins, prepend=np.nan).astype(bool) | np.diff(rows, prepend=-1).astype(bool))
     low = np.where(bins == below, -np.inf, bins * width[rows])
     high = np.where(bins == above, np.inf, (bins + 1) * width[rows])

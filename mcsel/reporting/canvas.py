@@ -48,6 +48,7 @@ _LINE = 1.25  # of the font's size
 Item = TypeVar("Item")
 Size = tuple[float, float]  # inches
 Series = list[tuple[str, dict[str, Any]]]  # each curve's label and style
+Panels = Sequence[tuple[str, Any]]  # each has a title, and what `draw` and `keys` need of it
 Mark = Line2D | Collection | BboxImage
 Key = tuple[Artist, str]  # an entry of a legend
 
@@ -69,7 +70,7 @@ class Ticks:
     places: tuple[float, ...]
     texts: tuple[str, ...]
     named: bool = True  # names are turned on end to make room for all, where numbers would be thinned out
-    whole: bool = False  # whether they always stand on end, as deep as they need
+    on_end: bool = False  # whether they always stand on end, as deep as they need
 
 
 @dataclass(frozen=True)
@@ -107,7 +108,7 @@ class Chart:
     title: str
     caption: str  # for the report
     note: str  # on the figure itself
-    panels: Sequence[tuple[str, Any]]  # each has a title, and what `draw` and `keys` need of it
+    panels: Panels
     draw: Callable[[Any, Size], Drawing]
     keys: Callable[[list[Any]], list[list[Key]]]  # the legends of these panels
     group: int = 1  # so many panels in a row belong together

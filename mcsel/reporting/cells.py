@@ -36,10 +36,17 @@ def listing(items: Iterable[str]) -> str:
     return f"{', '.join(first)} and {last}" if first else last
 
 
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
+
+
+def span(counts: list[int]) -> str:
+    return " to ".join(f"{count:,}" for count in sorted({min(counts), max(counts)}))
+
+
 def replications(*studies: Tables) -> str:
-    return span_of([cell["replications"] for tables in studies for cell in tables.run["cells"]])
+    return replications_in([cell["replications"] for tables in studies for cell in tables.run["cells"]])
 
 
-def span_of(counts: list[int]) -> str:
-    span = " to ".join(f"{count:,}" for count in sorted({min(counts), max(counts)}))
-    return f"{span} replication{'s' * (max(counts) > 1)}"
+def replications_in(counts: list[int]) -> str:
+    return f"{span(counts)} replications" if max(counts) > 1 else f"{span(counts)} replication"

@@ -9,7 +9,7 @@ MISSING = "-"
 _MOST_DIGITS = 10
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Entry:
     """One place in a table: a value, what goes in parentheses after it, and "best", "tied" or no mark."""
 

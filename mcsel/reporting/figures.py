@@ -143,7 +143,8 @@ def _power(request: Request) -> Chart:
     alphas = [test["alpha"] for test in request.tables.run["methods"]["tests"]]  # one that varies is its formula
     sizes = {alpha: f"nominal size {label(alpha)}" for alpha in alphas if isinstance(alpha, float)}
     caption = "How often each test rejects: its size where its null hypothesis holds, and its power elsewhere."
-    caption += " The hatched region adds the inconclusive outcomes." * bool((frame[REGION] > 0).any())
+    if (frame[REGION] > 0).any():
+        caption += " The hatched region adds the inconclusive outcomes."
     plot = Curves(x, "test", "rejection rate", references=sizes, unit=True)
     return chart(request, "Size and power", caption, _WILSON, frame, others, plot)
 
@@ -166,42 +167,61 @@ def _references(request: Request, quantity: Quantity) -> dict[float, str]:
     return {spec["level"]: f"nominal level {label(spec['level'])}"} if "coverage" in quantity.name else {}
 
 
-def _has_many_cells_of_few_terms(request: Request, frame: pd.DataFrame) -> bool:
-    return len(request.cells) > MOST_PANELS and frame["term"].nunique() <= MOST_ALONG
-
-
-def measures(quantities: Sequence[Quantity], request: Request) -> Chart:
-    """Of measures with the same keys. Along the candidates they share a panel, and otherwise each has its own."""
-    first, (title, caption) = quantities[0], described(quantities)
+def _of_quantities(quantities: Sequence[Quantity], request: Request) -> tuple[pd.DataFrame, str]:
+    """Their rows one below another, with a sentence if some are left out."""
     frames, cut = {}, ""
     for one in quantities:
         if one.table not in frames:
             shown = one.along if one.along not in request.where else None
             frame, cut = rows_to_show(request.tables, one.table, shown, one.column, one.favoured)
             frames[one.table] = request.rows(frame, one.series)
-    frame = _stacked({one.heading: _measured(request, frames[one.table], one) for one in quantities})
-    by_term = first.table == "estimates" and request.x != "term"  # whose values have nothing in common
-    if first.along == "term" and not request.x and _has_many_cells_of_few_terms(request, frame):
-        by_term = True
-        if first.favoured:
-            frame["term"] = frame["term"].mask(frame[first.favoured].abs() > 0, frame["term"] + " (true)")
+    return _stacked({one.heading: _measured(request, frames[one.table], one) for one in quantities}), cut
+
+
+def _has_a_panel_by_term(request: Request, quantity: Quantity, frame: pd.DataFrame) -> bool:
+    """Estimates of different terms have nothing in common, and many cells would make more panels than the terms do."""
+    if quantity.table == "estimates":
+        return request.x != "term"
+    if quantity.along != "term" or request.x:
+        return False
+    return len(request.cells) > MOST_PANELS and frame["term"].nunique() <= MOST_ALONG
+
+
+def _bands_of(quantities: Sequence[Quantity]) -> str:
+    if all(one.is_rate for one in quantities):
+        return _WILSON
+    return f"{_NORMAL}, or for rates {_WILSON}" if any(one.is_rate for one in quantities) else _NORMAL
+
+
+def measures(quantities: Sequence[Quantity], request: Request) -> Chart:
+    """Of measures with the same keys. Along the candidates they share a panel, and otherwise each has its own."""
+    first, (title, caption) = quantities[0], described(quantities)
+    frame, cut = _of_quantities(quantities, request)
+    caption, bands = f"{caption} {cut}".strip(), _bands_of(quantities)
+
+    by_term = _has_a_panel_by_term(request, first, frame)
     along = first.along if first.along and not by_term and frame[first.along].nunique() > 1 else None
     x, others = request.axes(first.table == "success", along)
     if first.along and first.along not in (x, *others):
         others.insert(0, first.along)
     if first.favoured and x == first.along:
         frame[TRUE] = frame[first.favoured].abs() > 0
-    rates, several = [one.is_rate for one in quantities], len(quantities) > 1
-    bands = _WILSON if all(rates) else _NORMAL + f", or for rates {_WILSON}" * any(rates)
-    caption = f"{caption} {cut}".strip()
-    if several and x == "model":
+    elif first.favoured and by_term:
+        frame["term"] = frame["term"].mask(frame[first.favoured].abs() > 0, frame["term"] + " (true)")
+
+    if len(quantities) == 1:
+        y_label = f"{first.table} rate" if first.name == "rate" else first.heading
+        references = _references(request, first)
+        plot = Curves(
+            x, first.series, y_label, references=references, unit=first.is_rate and not references,
+            joined=x == "model", may_be_log=first.best == "min",
+        )  # fmt: skip
+        return chart(request, title, caption, bands, frame, others, plot)
+    if x == "model":
         plot = Curves(x, MEASURE, "squared error", joined=True, may_be_log=True)
         return chart(request, title, caption, bands, frame[frame[Y].notna()], [*others, first.series], plot)
-    y_label = "" if several else f"{first.table} rate" if first.name == "rate" else first.heading
-    references = {} if several else _references(request, first)
-    unit, may_be_log = all(rates) and not references, first.best == "min" and not several
-    plot = Curves(x, first.series, y_label, "", references, unit, x == "model", may_be_log)
-    return chart(request, title, caption, bands, frame, [MEASURE] * several + others, plot, len(quantities))
+    plot = Curves(x, first.series, "", unit=all(one.is_rate for one in quantities))
+    return chart(request, title, caption, bands, frame, [MEASURE, *others], plot, len(quantities))
 
 
 def _of_view(view: View, request: Request) -> Chart:

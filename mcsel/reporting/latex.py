@@ -16,6 +16,7 @@ _WIDTH, _LINES = 84, 52  # of a page, in \footnotesize digits and lines
 _USUAL, _SQUEEZED = r"\footnotesize\setlength{\tabcolsep}{4pt}", r"\scriptsize\setlength{\tabcolsep}{3pt}"
 _SQUEEZED_WIDTH = 94
 _NARROW, _WIDE = " .,:;()[]'fijlrt", "MWmw%@&"
+_SPACE = 0.75  # digits after a value, for a space or a dagger
 _GROUP_SPACE = 0.5  # lines
 _FLOATS = 12  # LaTeX can hold only so many tables that wait for a page
 
@@ -82,9 +83,8 @@ def _width(column: Line) -> int:
     entries = [item for item in _padded(column) if isinstance(item, Entry)]
     value = max((_length(entry.value.replace("\t", "")) for entry in entries), default=0)
     error = max((_length(f"({entry.error})".replace("\t", "")) for entry in entries if entry.error), default=0)
-    numbers = (
-        value + error + 0.75 if any(entry.value and entry.error for entry in entries) else max(value + 0.75, error)
-    )
+    has_errors_beside = any(entry.value and entry.error for entry in entries)
+    numbers = value + error + _SPACE if has_errors_beside else max(value + _SPACE, error)
     return ceil(max(numbers, *(_length(_as_set(item)) for item in column if isinstance(item, str))) - 0.3)
 
 
@@ -92,15 +92,20 @@ def _phantom(text: str) -> str:
     return rf"\phantom{{{text}}}" if text else ""
 
 
+def _number(padded: str) -> tuple[str, str]:
+    """With its signs as mathematics; and its padding."""
+    number, _, padding = padded.partition("\t")
+    return re.sub(r"-(?=\d)|[<>]", r"$\g<0>$", number), padding
+
+
 def _item(item: str | Entry, beside: bool) -> str:
     """Where errors stand `beside` their values, they have a column of their own."""
     if isinstance(item, str):
         return typeset(item, escape) + " &" * beside
-    (value, _, value_pad), (error, _, error_pad) = (
-        re.sub(r"-(?=\d)|[<>]", r"$\g<0>$", text).partition("\t") for text in (item.value, item.error)
-    )
+    value, value_pad = _number(item.value)
+    error, error_pad = _number(item.error)
     value = rf"\textbf{{{value}}}" if item.mark == "best" else value
-    dagger = r"\rlap{$^\dagger$}" * (item.mark == "tied")
+    dagger = r"\rlap{$^\dagger$}" if item.mark == "tied" else ""
     if beside:
         return f"{value}{_phantom(value_pad)} & {error and f'({error})'}{dagger}"
     return f"({error}){_phantom(error_pad)}" if error else value + dagger + _phantom(value_pad + ")")
@@ -174,11 +179,10 @@ def _floats(grid: Grid, summary: Summary) -> Iterator[str]:
     parts = [(band, page) for band in found for page in _pages(grid, band, room - len(band.heading))]
     key = "-".join(re.findall("[A-Za-z0-9_]+", f"{summary.name} {grid.name}"))
     for i, (band, page) in enumerate(parts):
-        caption = rf"\caption{{{typeset(grid.title, escape)}{', continued' * (i > 0)}}}"
-        caption += rf"\label{{tab:{key}}}" * (i == 0)
-        yield _float(
-            style, caption, band, len(grid.keys), page, " ".join([note, *summary.notes * (i == len(parts) - 1)])
-        )
+        title = typeset(grid.title, escape)
+        caption = rf"\caption{{{title}, continued}}" if i else rf"\caption{{{title}}}\label{{tab:{key}}}"
+        notes = [note, *summary.notes] if i == len(parts) - 1 else [note]
+        yield _float(style, caption, band, len(grid.keys), page, " ".join(notes))
 
 
 def as_latex(summary: Summary) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from mcsel.config.fields import keyword
-from mcsel.reporting.cells import Record, listing, replications
+from mcsel.reporting.cells import Record, listing, replications, span
 from mcsel.reporting.names import label
 from mcsel.reporting.notes import search, troubles
 from mcsel.results.tables import Tables
@@ -62,7 +62,8 @@ def _regressors(x: Record, counts: set[int]) -> str:
         traits.append("drawn once" if x["fixed"] or law["kind"] == "grid" else "drawn anew")
         name = f"standardised {_value(law)}" if standardised else _written(law)
         drawn = count - len(parts)
-        parts.append(f"{f'{drawn:,} ' if known and drawn > 1 else ''}{name} regressors ({', '.join(traits)})")
+        number = f"{drawn:,} " if known and drawn > 1 else ""
+        parts.append(f"{number}{name} regressors ({', '.join(traits)})")
     return " and ".join(parts)
 
 
@@ -84,34 +85,43 @@ def _varying(spec: Record, part: str, key: str) -> str:
     return f"{name} given by {_written(given[key])}" + (" unless a scenario says otherwise" if overridden else "")
 
 
+def _goes_unsaid(resolved: list[Record], key: str) -> bool:
+    if key == "sigma":  # it may follow from the signal-to-noise ratio, or give way to a covariance matrix
+        has_covariance = all(one.get("covariance") and one["sigma"] == 1 for one in resolved)
+        return has_covariance or all(one.get("snr") for one in resolved)
+    return key in ("kind", "family", "firth")  # the name of the process, or of the fit, says it
+
+
+def _constant(run: Record, part: str, key: str, resolved: list[Record]) -> str:
+    """A field that is the same in all cells; nothing if that is as a reader would assume."""
+    value = resolved[0].get(key)
+    if key == "x" and isinstance(value, dict) and "distribution" in value:
+        return _regressors(value, set(map(_count_of_regressors, resolved)))
+    if key == "mean" and any(one.get("integrated") for one in resolved):
+        return f"{'drift' if all(one.get('integrated') for one in resolved) else 'mean or drift'} {_value(value)}"
+    if key == "search" and value in ("nested", "all") and "phrases" in run:  # the models' name says it
+        return ""
+    if key == "search" and value in ("forward", "backward"):
+        return f"a {value} search"
+    if key in _FLAGS and value is True:
+        return _FLAGS[key]
+    if key in _FLAGS and value is False:
+        return f"no {key}" if part == "candidates" else ""
+    if value in (None, []) or (key in ("rho", "error_ar") and value == [0]):
+        return ""
+    return _PHRASES.get(key, _FIELDS.get(key, key) + " {}").replace("{}", _value(value))
+
+
 def _settings(run: Record, part: str) -> Iterator[str]:
     """Each field of the dgp or the candidates: its value, or how it changes between cells."""
     resolved = [cell[part] for cell in run["cells"]]
-    for key in dict.fromkeys(key for one in resolved for key in one if key != "kind"):
-        value = resolved[0].get(key)
-        if key == "sigma" and all(one.get("snr") for one in resolved):  # it follows from that
+    for key in dict.fromkeys(key for one in resolved for key in one):
+        if _goes_unsaid(resolved, key):
             continue
-        if key == "sigma" and all(one.get("covariance") and one["sigma"] == 1 for one in resolved):
-            continue
-        if key in ("family", "firth"):  # the name of the process, or of the fit, says it
-            continue
-        if any(one.get(key) != value for one in resolved):
+        if any(one.get(key) != resolved[0].get(key) for one in resolved):
             yield _varying(run["spec"], part, key)
-        elif key == "x" and isinstance(value, dict) and "distribution" in value:
-            yield _regressors(value, set(map(_count_of_regressors, resolved)))
-        elif key == "mean" and any(one.get("integrated") for one in resolved):
-            yield f"{'drift' if all(one.get('integrated') for one in resolved) else 'mean or drift'} {_value(value)}"
-        elif key == "search" and value in ("nested", "all") and "phrases" in run:  # the models' name says it
-            continue
-        elif key == "search" and value in ("forward", "backward"):
-            yield f"a {value} search"
-        elif value is True and key in _FLAGS:
-            yield _FLAGS[key]
-        elif value is False and key in _FLAGS:
-            if part == "candidates":
-                yield f"no {key}"
-        elif value not in (None, []) and (key, value) not in (("rho", [0]), ("error_ar", [0])):
-            yield _PHRASES.get(key, _FIELDS.get(key, key) + " {}").replace("{}", _value(value))
+        elif text := _constant(run, part, key, resolved):
+            yield text
 
 
 def _kinds(run: Record, part: str, plainly: str) -> str:
@@ -134,7 +144,7 @@ def _process(run: Record) -> Iterator[str]:
         if name != "scenario":
             values = list(dict.fromkeys(label(cell["columns"][name]) for cell in run["cells"]))
             subject = "The sample size n" if name == "n" else f"The value of {name}"
-            yield f"{subject} was {'each of ' * (len(values) > 1)}{listing(values)}."
+            yield f"{subject} was {'each of ' if len(values) > 1 else ''}{listing(values)}."
 
 
 def _method(method: Record, meaning: str) -> str:
@@ -157,7 +167,7 @@ def _selection(run: Record) -> Iterator[str]:
     cells = run["cells"]
     if criteria := _methods(run, "criteria"):
         counts = [cell["models"] for cell in cells if cell["models"]]
-        count = " to ".join(f"{size:,}" for size in sorted({min(counts), max(counts)})) + " " if counts else ""
+        count = f"{span(counts)} " if counts else ""
         settings = listing([*_settings(run, "candidates")] or ["no options"])
         fits = run.get("phrases", {}).get("fits")
         fitted = f", fitted by {' or '.join(fits)}" if fits else ""

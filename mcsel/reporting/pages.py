@@ -5,37 +5,31 @@ Margins come from the measured text, in inches, since a layout engine would draw
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
-from itertools import pairwise
 from math import ceil
 from typing import Any
 
 from matplotlib.axes import Axes
-from matplotlib.legend import Legend
 from matplotlib.transforms import ScaledTranslation, Transform
 
 from mcsel.config.exceptions import InputError
 from mcsel.reporting import ticks
 from mcsel.reporting.canvas import (
-    GREY,
     LABEL,
     NAMES_SHARE,
-    NOTE,
-    SMALL,
     TITLE_LINES,
     Chart,
     Item,
-    Key,
     Page,
+    Panels,
     Size,
     extent,
     literal,
 )
+from mcsel.reporting.cells import counted
+from mcsel.reporting.foot import draw_foot, foot_height
 from mcsel.reporting.frames import Frame, fill, in_axes
 
-Panels = Sequence[tuple[str, Any]]
 Mount = Callable[[Page, Sequence[Frame]], None]
-Anchor = Callable[[float], Transform]  # for so many inches below the panels, whose (0.5, 0) is then the middle
 
 _PER_PAGE, _ROWS = 12, 4
 _PAGE = (11.0, 7.5)  # inches for panels that have a size of their own, without their titles and x ticks
@@ -43,56 +37,12 @@ _NATURAL = {1: (5.2, 3.0), 2: (3.4, 2.3)}  # a panel's size, by how many stand s
 _NATURAL_OF_MORE = (2.5, 1.6)
 _MARGINS = (0.5, 0.45)  # around a panel: a guess, before its text is known
 _EDGE, _GAP, _COLUMN_SPACE, _TITLE_PAD = 0.04, 0.05, 0.12, 0.055
-_HANDLE, _HANDLE_PAD, _COLUMN_GAP, _ROW_GAP = 1.8, 0.5, 1.2, 0.25  # of a legend, in font sizes
 _LINE = extent("0", LABEL)[1]
 _X_LABEL = _LINE + _GAP / 2
 
 
 class NoRoom(InputError):
     pass
-
-
-def _legend_shape(keys: list[Key], width: float) -> tuple[list[str], int, float]:
-    """The texts, the columns and the height."""
-    em = SMALL / 72
-    beside = (_HANDLE + _HANDLE_PAD) * em
-    texts = [literal(text, width - beside, 2, SMALL) for _, text in keys]
-    sizes = [extent(text, SMALL) for text in texts]
-    for rows in range(1, len(keys) + 1):
-        count = ceil(len(keys) / rows)
-        short, longer = divmod(len(keys), count)  # matplotlib gives the first columns one more
-        ends = [short * i + min(i, longer) for i in range(count + 1)]
-        columns = [sizes[start:stop] for start, stop in pairwise(ends)]
-        needed = sum(beside + max(wide for wide, _ in column) + _COLUMN_GAP * em for column in columns)
-        if needed - _COLUMN_GAP * em <= width:
-            break
-    return texts, count, max(sum(high + _ROW_GAP * em for _, high in column) for column in columns)
-
-
-def _foot_height(chart: Chart, panels: Panels, width: float) -> float:
-    legends = filter(None, chart.keys([data for _, data in panels]))
-    note = literal(chart.note, width, 5, NOTE)
-    return sum(_legend_shape(keys, width)[2] for keys in legends) + extent(note, NOTE)[1] + _GAP
-
-
-def _draw_foot(parent: Page | Axes, chart: Chart, panels: Panels, width: float, anchor: Anchor) -> None:
-    used = _GAP
-    for keys in filter(None, chart.keys([data for _, data in panels])):
-        texts, columns, height = _legend_shape(keys, width)
-        extra = isinstance(parent, Axes) and parent.get_legend()  # an Axes knows of only one
-        legend = (partial(Legend, parent) if extra else parent.legend)(
-            [handle for handle, _ in keys], ["."] * len(keys), loc="upper center", ncols=columns,
-            bbox_to_anchor=(0.5, 0), bbox_transform=anchor(used), fontsize=SMALL, frameon=False, borderpad=0,
-            borderaxespad=0, handlelength=_HANDLE, handletextpad=_HANDLE_PAD, columnspacing=_COLUMN_GAP,
-            labelspacing=_ROW_GAP,
-        )  # fmt: skip
-        for text, own in zip(legend.get_texts(), texts, strict=True):
-            text.set_text(own)  # afterwards, since a legend may drop a label that starts with _
-        if extra:
-            parent.add_artist(legend).set_clip_on(False)
-        used += height
-    note = literal(chart.note, width, 5, NOTE)
-    parent.text(0.5, 0, note, transform=anchor(used), size=NOTE, color=GREY, ha="center", va="top")
 
 
 def _natural_columns(chart: Chart, count: int) -> int:
@@ -105,7 +55,7 @@ def _natural_columns(chart: Chart, count: int) -> int:
 
 def _best_columns(chart: Chart, panels: Panels, size: Size) -> int:
     """For the roomiest panels."""
-    height = size[1] - _foot_height(chart, panels, size[0] - 2 * _EDGE) - _MARGINS[1]
+    height = size[1] - foot_height(chart, panels, size[0] - 2 * _EDGE) - _MARGINS[1]
     title = max(extent(literal(title), LABEL)[0] for title, _ in panels) / TITLE_LINES
     least = min(max(chart.least[0], title), size[0] - _MARGINS[0])  # a title that is cut may not tell panels apart
 
@@ -122,7 +72,7 @@ def _best_columns(chart: Chart, panels: Panels, size: Size) -> int:
 
 def _no_room(chart: Chart, panels: Panels, size: Size) -> NoRoom:
     return NoRoom(
-        f"{chart.title}: {len(panels)} panel{'s' * (len(panels) > 1)} and the legend don't fit {size[0]:g} by "
+        f"{chart.title}: {counted(len(panels), 'panel')} and the legend don't fit {size[0]:g} by "
         f"{size[1]:g} inches; give a larger size, or keep fewer cells, methods or terms with `where`"
     )
 
@@ -162,7 +112,7 @@ class _Grid:
         self.y_texts = [literal(frame.drawing.y.label, room, 2) for frame in self.frames]
         y_label = max(extent(text, LABEL)[1] + _GAP * bool(text) for text in self.y_texts)
         self.y_ticks = self.fit_left(guess[1], NAMES_SHARE * width / self.across)
-        self.between = _COLUMN_SPACE + self.y_ticks * (not self.same_y) + y_label * (not self.one_y_label)
+        self.between = _COLUMN_SPACE + (0 if self.same_y else self.y_ticks) + (0 if self.one_y_label else y_label)
         self.left, right = _EDGE + y_label + self.y_ticks, _EDGE
         for _ in range(2):
             wide = max((width - self.left - right - (self.across - 1) * self.between) / self.across, _GAP)
@@ -178,7 +128,7 @@ class _Grid:
     def fit_down(self, titles: list[str], guess: Size, space: float) -> float:
         """The height of all but the panels themselves: their titles, x ticks and x labels."""
         self.above = max(_fit_above(self.frames, titles, guess), _LINE / 2)
-        self.under = space + self.x_ticks * (not self.same_x) + _X_LABEL * (not self.one_x_label)
+        self.under = space + (0 if self.same_x else self.x_ticks) + (0 if self.one_x_label else _X_LABEL)
         return _EDGE + self.down * self.above + (self.down - 1) * self.under + self.x_ticks + _X_LABEL
 
     def place(self, page: Page, wide: float, high: float) -> None:
@@ -208,7 +158,7 @@ def page_of(
     down = ceil(len(panels) / across)
     guess = chart.natural or _NATURAL.get(across, _NATURAL_OF_MORE)
     width = size[0] if size else across * (guess[0] + _MARGINS[0]) + 0.2
-    foot = _foot_height(chart, panels, width - 2 * _EDGE) + _EDGE
+    foot = foot_height(chart, panels, width - 2 * _EDGE) + _EDGE
     if size:
         high = max((size[1] - foot - _X_LABEL) / down - _MARGINS[1], chart.least[1])
         guess = known or (width / across - _MARGINS[0], high)
@@ -231,7 +181,7 @@ def page_of(
     def anchor(inches: float) -> Transform:
         return page.transFigure + ScaledTranslation(0, foot - inches, page.dpi_scale_trans)
 
-    _draw_foot(page, chart, panels, width - 2 * _EDGE, anchor)
+    draw_foot(page, chart, panels, width - 2 * _EDGE, anchor)
     return page
 
 
@@ -268,7 +218,7 @@ def into(axes: Axes, chart: Chart) -> None:
     figure: Any = axes.figure
     box = axes.get_position()
     width, height = box.width * figure.bbox.width / figure.dpi, box.height * figure.bbox.height / figure.dpi
-    height = max(height - _foot_height(chart, chart.panels, width), chart.least[1])
+    height = max(height - foot_height(chart, chart.panels, width), chart.least[1])
     title, data = chart.panels[0]
     frame = Frame(chart.draw(data, (0.75 * width, max(height - _MARGINS[1], chart.least[1]))))
     x, y = frame.drawing.x, frame.drawing.y
@@ -282,4 +232,4 @@ def into(axes: Axes, chart: Chart) -> None:
     def anchor(inches: float) -> Transform:
         return axes.transAxes + ScaledTranslation(0, -under - inches, figure.dpi_scale_trans)
 
-    _draw_foot(axes, chart, chart.panels, width, anchor)
+    draw_foot(axes, chart, chart.panels, width, anchor)

@@ -60,13 +60,13 @@ def _page_named(request: Request, figure: str | None) -> tuple[str | None, int |
     """The figure and the page, of a name such as success_2."""
     known, name = makers(request.tables, further=True), str(figure).lower()
     found = re.fullmatch(r"(.+)_([1-9]\d{0,5})", name)
-    if found and found[1] in known and name not in known and name not in request.known:
+    if found and (found[1] in known or found[1] in request.known) and not (name in known or name in request.known):
         return found[1], int(found[2])
     return figure, None
 
 
 def _numbered_page(chart: Chart, size: Size | None, number: int) -> Page:
-    for count, page in enumerate(pages_of(chart, size), 1):
+    for count, page in enumerate(pages_of(chart, size), 1):  # with a size, only laying out tells what a page holds
         if count == number:
             return page
     raise InputError(f"{chart.title}: there is no page {number}, as the last is {count}")
@@ -97,8 +97,6 @@ def plot(
         if number:
             return _numbered_page(chart, inches, number)
         if len(chart.panels) > MOST_PANELS:
-            raise InputError(
-                f"{chart.title}: {len(chart.panels):,} panels, where {MOST_PANELS} is the limit; "
-                "give `where`, or a page, as in success_1"
-            )
+            advice = "give `where`" if measure else f"give `where`, or name a page such as {figure}_1"
+            raise InputError(f"{chart.title}: {len(chart.panels):,} panels, where {MOST_PANELS} is the limit; {advice}")
         return page_of(chart, chart.panels, inches)

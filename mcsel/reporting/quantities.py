@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from mcsel.config.exceptions import InputError, brief, suggestion
-from mcsel.reporting.cells import CELL, numbered
+from mcsel.reporting.cells import CELL, listing, numbered
 from mcsel.reporting.views import error_column, views
 from mcsel.results.schema import own_name
 from mcsel.results.tables import Tables
@@ -76,13 +76,16 @@ def _of_table(tables: Tables, table: str) -> Iterator[Quantity]:
     for column, after in pairwise([*own, ""]):
         name = column.removesuffix(" (mcsel)")
         error = error_column(frame, column)
-        if not keys or not error or name.endswith("mcse") or (error == "mcse" and after != "mcse"):
+        is_anothers_error = error == "mcse" and after != "mcse"  # a bare mcse is of the column before it
+        if not keys or not error or name.endswith("mcse") or is_anothers_error:
             continue
         heading = " ".join(word.upper() if word in _ACRONYMS else word for word in name.split("_"))
-        found = Quantity(table, column, error, heading, keys[0], next(iter(keys[1:]), None), _BEST.get(name))
-        if view := min((v for v in viewing if name in v.values), key=lambda v: len(v.values), default=None):
-            found = replace(of_view(tables, view)[list(view.values).index(name)], view=view)
-        yield found
+        showing = [view for view in viewing if name in view.values]
+        if view := min(showing, key=lambda view: len(view.values), default=None):
+            yield replace(of_view(tables, view)[list(view.values).index(name)], view=view)
+        else:
+            along = keys[1] if len(keys) > 1 else None
+            yield Quantity(table, column, error, heading, keys[0], along, _BEST.get(name))
 
 
 def of_view(tables: Tables, view: View) -> list[Quantity]:
@@ -148,15 +151,15 @@ def alike(quantities: Sequence[Quantity]) -> list[list[Quantity]]:
 
 def described(quantities: Sequence[Quantity]) -> tuple[str, str]:
     """A title and a caption for these measures together."""
-    *first, last = (one.heading for one in quantities)
-    title = f"{', '.join(first)} and {last}" if first else last
+    title = listing(one.heading for one in quantities)
     viewed = {one.view.name: one.view for one in quantities if one.view}
     for view in viewed.values():
         if list(view.values.values()) == [one.heading for one in quantities]:
             return view.title, view.caption
-    captions = [
-        f"{view.title}: {view.caption[0].lower()}{view.caption[1:]}" if first or len(view.values) > 1 else view.caption
-        for view in viewed.values()
-        if len(view.values) <= _FEW
-    ]
+    captions = []
+    for view in viewed.values():
+        if len(view.values) == 1 and len(quantities) == 1:
+            captions.append(view.caption)
+        elif len(view.values) <= _FEW:
+            captions.append(f"{view.title}: {view.caption[0].lower()}{view.caption[1:]}")
     return title[:1].upper() + title[1:], " ".join(captions)

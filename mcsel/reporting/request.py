@@ -8,7 +8,7 @@ import pandas as pd
 
 from mcsel.config.exceptions import InputError, brief, suggestion
 from mcsel.reporting.canvas import Series, series_style
-from mcsel.reporting.cells import CELL, numbered, span_of
+from mcsel.reporting.cells import CELL, numbered, replications_in
 from mcsel.reporting.names import Names, joined, label
 from mcsel.reporting.quantities import catalogue
 from mcsel.reporting.sheets import MEASURE
@@ -63,6 +63,7 @@ class Request:
         return codes, [(self.names(name), self._styles.get(name) or series_style(i)) for i, name in enumerate(labels)]
 
     def _follows(self, column: str) -> bool:
+        """Whether the other columns tell the cells apart without this one."""
         others = self.cells.drop(columns=column)
         return not others.empty and self.cells[column].nunique() > 1 and not others.duplicated().any()
 
@@ -78,9 +79,8 @@ class Request:
             return values.dtype.kind in "iuf", (name == "n") == by_n, values.nunique(), name == "n"
 
         columns = [*self.tables.cell_columns, *filter(None, [along])]
-        if (
-            self.cells["n"].nunique() > 1
-        ):  # by a formula, n may follow from a swept name, and then one of them is enough
+        if self.cells["n"].nunique() > 1:
+            # By a formula, n may follow from a swept name, and then one of them is enough.
             tied = [name for name in self.cells.columns[::-1] if name != self.x and self._follows(name)]
             columns = [name for name in columns if name not in tied[:1]]
         x = self.x or along or max((name for name in columns if self.cells[name].nunique() > 1), key=rank, default="n")
@@ -91,7 +91,7 @@ class Request:
     def facets(self, frame: pd.DataFrame, columns: Sequence[str]) -> list[Facet]:
         """The frame's parts by those of `columns` that vary."""
         if not (varying := [column for column in columns if frame[column].nunique() > 1]):
-            return [("", np.arange(len(frame)))] * (len(frame) > 0)
+            return [("", np.arange(len(frame)))] if len(frame) else []
         groups = frame.groupby(varying, sort=False, dropna=False).ngroup().to_numpy()
         order = np.argsort(groups, kind="stable")
         starts = np.flatnonzero(np.diff(groups[order], prepend=-1))
@@ -103,4 +103,6 @@ class Request:
         fixed = {column: frame[column].iloc[0] for column in columns if frame[column].nunique() == 1}
         fixed.pop(MEASURE, None)
         counts = [self.tables.run["cells"][cell]["replications"] for cell in frame[CELL].unique()] or [0]
-        return joined(" ", [text, joined("; ", [self.names.settings(fixed, brief=False), f"{span_of(counts)}."])])
+        return joined(
+            " ", [text, joined("; ", [self.names.settings(fixed, brief=False), f"{replications_in(counts)}."])]
+        )

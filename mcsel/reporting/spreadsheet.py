@@ -12,7 +12,8 @@ import pandas as pd
 from mcsel.reporting.cells import CELL, Record, numbered, rows_of
 from mcsel.reporting.names import label
 from mcsel.reporting.quantities import Quantity, alike, catalogue, find
-from mcsel.reporting.summary import marks, study_names
+from mcsel.reporting.study_sheets import marks
+from mcsel.reporting.summary import study_names
 from mcsel.reporting.views import views
 from mcsel.results.schema import own_name
 from mcsel.results.tables import Tables
@@ -20,7 +21,7 @@ from mcsel.results.tables import Tables
 
 def _field(value: Any) -> Any:
     if not isinstance(value, str):
-        return value if value == value else ""
+        return value if value == value else ""  # NaN is left blank
     text = label(value)
     formula = re.match(r"\s*[=+\-@]", text) and not re.fullmatch(r"-[\d.]+(e[-+]?\d+)?", text)
     return f"'{text}" if formula else text  # a spreadsheet would run it

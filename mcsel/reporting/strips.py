@@ -66,7 +66,7 @@ class Strips:
 
     def scale(self, rows: Ints) -> Scale:
         strips = self._beside(rows)
-        ticks = Ticks(tuple((strips + 0.5) * self.pitch), tuple(self.texts[i] for i in strips), whole=True)
+        ticks = Ticks(tuple((strips + 0.5) * self.pitch), tuple(self.texts[i] for i in strips), on_end=True)
         return Scale(self.label, (strips[0] * self.pitch, (strips[0] + self.across) * self.pitch), ticks)
 
     def dividers(self, rows: Ints, up: Scale) -> Line2D:

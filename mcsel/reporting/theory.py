@@ -101,11 +101,11 @@ def rmse(cell: Record, estimator: Record, term: str) -> Theory | None:
     return Theory(float(_trend_spread(errors, n, name == "gls")[["intercept", "x1"].index(term)]), EXACT)
 
 
-def _impulse_response(errors: LinearProcess, count: int) -> list[float]:
-    psi: list[float] = []
+def _impulse_response(errors: LinearProcess, count: int) -> Floats:
+    psi: list[float] = []  # by its recursion, since scipy.signal takes longer to import than a figure to draw
     for shock in [1.0, *errors.ma, *[0.0] * count][:count]:
         psi.append(shock + sum(phi * past for phi, past in zip(errors.ar, reversed(psi), strict=False)))
-    return psi
+    return np.array(psi)
 
 
 def forecast_mse(cell: Record, estimator: Record, horizon: int) -> Theory | None:
@@ -123,5 +123,7 @@ def forecast_mse(cell: Record, estimator: Record, horizon: int) -> Theory | None
             return None
     if errors.innovation_variance() > errors.sigma**2 * (1 + 1e-9):  # not invertible
         return None
-    psi = np.array(_impulse_response(errors, horizon))
-    return Theory(float(errors.sigma**2 * np.sum((psi.cumsum() if dgp.get("integrated") else psi) ** 2)), LIMIT)
+    psi = _impulse_response(errors, horizon)
+    if dgp.get("integrated"):
+        psi = psi.cumsum()
+    return Theory(float(errors.sigma**2 * np.sum(psi**2)), LIMIT)

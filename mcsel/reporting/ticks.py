@@ -66,12 +66,12 @@ def across(scale: Scale, ticks: Ticks | None, length: float, most: float) -> Mar
     """Below or above a panel, at most about `most` high."""
     if not ticks:
         return _round_numbers(scale, length, 0)
-    at, most = length * scale.shares(ticks.places), _LONGEST if ticks.whole else max(most, _SHORTEST)
+    at, most = length * scale.shares(ticks.places), _LONGEST if ticks.on_end else max(most, _SHORTEST)
     room = np.diff(at).min(initial=length) - _GAP
     texts = [literal(text, points=SMALL) for text in ticks.texts]
     longest_word = max(extent(word, SMALL)[0] for text in texts for word in text.split() or [""])
     gains = max(extent(text, SMALL)[0] for text in texts) <= most or most > 2 * room  # over two level lines
-    upright = ticks.whole or bool(ticks.named and longest_word > max(room, _LINE) and gains)
+    upright = ticks.on_end or bool(ticks.named and longest_word > max(room, _LINE) and gains)
     if ticks.named:
         texts = [
             literal(text, most, 1, SMALL) if upright else literal(text, max(room, _LINE), 2, SMALL)

@@ -14,10 +14,10 @@ from matplotlib.text import Text
 
 from mcsel.config.exceptions import McselError
 from mcsel.core import workers
-from mcsel.reporting.canvas import MOST_PANELS, STYLE, Chart, chunks
+from mcsel.reporting.canvas import MOST_PANELS, STYLE, Chart, Panels, chunks
 from mcsel.reporting.frames import flat
 from mcsel.reporting.image_files import image, small_png
-from mcsel.reporting.pages import Panels, named_pages, page_of, per_page
+from mcsel.reporting.pages import named_pages, page_of, per_page
 
 _DPI = 120
 _PAGES_A_WORKER = 5  # about as long to draw as it takes to start
