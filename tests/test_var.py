@@ -11,7 +11,8 @@ from statsmodels.tsa.vector_ar.var_model import VAR, VARProcess
 
 import mcsel
 from mcsel.config.exceptions import InputError
-from mcsel.numerics.var import fit_var
+from mcsel.numerics.least_squares import factorise, lags
+from mcsel.numerics.var import factorise_lags, fit_var
 from mcsel.study.loading import load_study
 from mcsel.study.notices import notices
 from mcsel.study.pipeline import draw, simulate
@@ -283,3 +284,13 @@ def test_what_a_var_cant_do_is_refused(changes, message):
 def test_bad_options_for_ones_own_series_are_refused(options, message):
     with pytest.raises(InputError, match=message):
         select(**options)
+
+
+@pytest.mark.parametrize(("order", "constant"), [(0, True), (0, False), (1, True), (6, True), (6, False), (35, True)])
+def test_one_series_has_the_factor_that_reflections_give_it(order, constant):
+    shocks, time = np.random.default_rng(order).normal(size=(3, 60)), np.arange(60.0)
+    awkward = [1e9 + shocks[0], time**3 + 1e-3 * shocks[1], np.sin(time), np.full(60, 0.1)]
+    y = np.vstack([shocks, shocks.cumsum(axis=1), *awkward])
+    found, expected = factorise_lags(y, order, constant), factorise(lags(y, order), y[:, order:], constant)
+    assert_allclose(found.r, expected.r, rtol=1e-9, atol=1e-9)
+    assert (found.rank == expected.rank).all()

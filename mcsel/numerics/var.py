@@ -1,4 +1,4 @@
-"""Least squares for vector autoregressions of every order, on a common sample."""
+"""Least squares for autoregressions, of one series or of several, of every order, on a common sample."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -10,7 +10,7 @@ from mcsel.core.arrays import Floats, Ints, across, one_of_each_row
 from mcsel.core.vector_process import VectorProcess
 from mcsel.numerics.kernels import var
 from mcsel.numerics.kernels.lanes import WIDTH, arena
-from mcsel.numerics.least_squares import COLLINEAR, factorise, rounding_floor
+from mcsel.numerics.least_squares import COLLINEAR, Factor, factorise, lags, rounding_floor
 
 _MOST_INFLATION = 1e6  # the normal equations then keep about nine digits
 _MOST_VALUES = 2**22  # of lagged series, at a time
@@ -41,18 +41,41 @@ class VarFits:
     def losses(self, process: VectorProcess) -> Floats:
         """Each order's one-step error on a fresh series, beyond the unavoidable, summed over the series."""
         size, longest = process.size, max(self.order, len(process.ar), 1)
-        root, lags = process.state_root(longest), size * self.order
+        root, lagged = process.state_root(longest), size * self.order
         targets = process.companion(longest)[:size] @ root.T
         out = across(*self.log_det.shape)
-        var.distances(self.factors, self.constant, root[:lags, :lags], targets, process.mean - self.origin, out)
+        var.distances(self.factors, self.constant, root[:lagged, :lagged], targets, process.mean - self.origin, out)
         beyond = np.append(np.square(targets).sum(axis=0)[::-1].cumsum()[::-1], 0.0)  # the rows that an order lacks
-        return out + beyond[: lags + 1 : size]
+        return out + beyond[: lagged + 1 : size]
 
 
-def at_lags(y: Floats, lags: Iterable[int], first: int) -> Floats:
+def at_lags(y: Floats, which: Iterable[int], first: int) -> Floats:
     """The series at each of these lags in turn, from time `first` on: (replications, lags x series, rows)."""
     n = y.shape[2]
-    return np.concatenate([y[:, :0, first:], *(y[..., first - lag : n - lag] for lag in lags)], axis=1)
+    return np.concatenate([y[:, :0, first:], *(y[..., first - lag : n - lag] for lag in which)], axis=1)
+
+
+def _by_normal_equations(y: Floats, order: int, constant: bool) -> tuple[Floats, Floats, Ints]:
+    """The factors as the kernels hold them, the series' origins, and the replications that lost too many digits."""
+    count, size, _ = y.shape
+    columns = constant + size * (order + 1)
+    factors, origin, inflation = arena(ceil(count / WIDTH) * columns**2), across(count, size), np.empty(count)
+    var.factorise(y, order, constant, factors, origin, inflation)
+    return factors, origin, np.flatnonzero(~(inflation < _MOST_INFLATION))
+
+
+def factorise_lags(y: Floats, order: int, constant: bool) -> Factor:
+    """What `factorise` gives for one series on its lags, in a time that grows with the order and not its square."""
+    x, present, count, columns = lags(y, order), y[:, order:], len(y), constant + order + 1
+    factors, origin, unsure = _by_normal_equations(y[:, None], order, constant)
+    r = factors.reshape(-1, columns, columns, WIDTH).transpose(2, 1, 0, 3).reshape(columns, columns, -1).T[:count]
+    for j in range(columns - 1):
+        r[:, j, j] = 1 / r[:, j, j]
+    if constant:  # a Factor measures each column from its first row
+        r[:, 0, 1:] += r[:, 0, :1] * (origin - np.hstack([x[..., 0], present[:, :1]]))
+    if len(unsure):
+        r[unsure] = factorise(lags(y[unsure], order), present[unsure], constant).r
+    return Factor(x, present, constant, r)
 
 
 def _by_reflections(y: Floats, origin: Floats, order: int, constant: bool) -> tuple[Floats, Floats]:
@@ -70,12 +93,12 @@ def fit_var(y: Floats, order: int, constant: bool) -> VarFits:
     count, size, n = y.shape
     rows, present = n - order, constant + size * order
     columns, lagged = present + size, np.arange(present)
-    factors, origin, inflation = arena(ceil(count / WIDTH) * columns**2), across(count, size), np.empty(count)
-    var.factorise(y, order, constant, factors, origin, inflation)
+    factors, origin, unsure = _by_normal_equations(y, order, constant)
 
     floors, rank = across(count, 1, size), np.full(count, present)
-    unsure, step = np.flatnonzero(~(inflation < _MOST_INFLATION)), ceil(_MOST_VALUES / (columns * rows))
-    for some in (unsure[first : first + step] for first in range(0, len(unsure), step)):
+    step = ceil(_MOST_VALUES / (columns * rows))
+    for first in range(0, len(unsure), step):
+        some = unsure[first : first + step]
         factor, floor = _by_reflections(y[some], origin[some], order, constant)
         independent = factor[:, lagged, lagged] > floor[:, :present]
         floors[some, 0], rank[some] = floor[:, present:], np.logical_and.accumulate(independent, axis=1).sum(axis=1)

@@ -18,8 +18,9 @@ from mcsel.core.sample import Sample
 from mcsel.core.terms import Terms, lag_terms
 from mcsel.core.truth import Truth
 from mcsel.numerics.autoregression import centred, polynomials, reflections
-from mcsel.numerics.least_squares import Factor, factorise, lags
+from mcsel.numerics.least_squares import Factor
 from mcsel.numerics.prediction_loss import ar_loss
+from mcsel.numerics.var import factorise_lags
 from mcsel.searches import subsets
 from mcsel.searches.dynamic import DynamicPath
 from mcsel.searches.lag_subsets import LagSubsetsPath, as_regressors, on_lags
@@ -62,8 +63,7 @@ class CommonSamplePath(ArPath, NestedPath):
 
     @cached_property
     def factor(self) -> Factor:
-        top, y = len(self.offer.terms), self.sample.y
-        return factorise(lags(y, top), y[:, top:], self.offer.constant)
+        return factorise_lags(self.sample.y, len(self.offer.terms), self.offer.constant)
 
     @cached_property
     def _solutions(self) -> tuple[Floats, Floats]:
