@@ -75,21 +75,22 @@ class Model(NamedTuple):
     @property
     def terms(self) -> Terms:
         p, q, seasonal_p, seasonal_q, period = self.orders
-        seasonal = ((Role.SAR, seasonal_p), (Role.SMA, seasonal_q))
-        differences = ((1, self.d), (period, self.seasonal_d))
-        return (
-            *lag_terms(p, q),
-            *(Term(role, period * (i + 1)) for role, order in seasonal for i in range(order)),
-            *[CONSTANT] * self.constant,
-            *(Term(Role.DIFFERENCE, lag, i + 1) for lag, count in differences for i in range(count)),
-        )
+        terms = list(lag_terms(p, q))
+        terms += [Term(Role.SAR, period * (i + 1)) for i in range(seasonal_p)]
+        terms += [Term(Role.SMA, period * (i + 1)) for i in range(seasonal_q)]
+        if self.constant:
+            terms.append(CONSTANT)
+        terms += [Term(Role.DIFFERENCE, 1, i + 1) for i in range(self.d)]
+        terms += [Term(Role.DIFFERENCE, period, i + 1) for i in range(self.seasonal_d)]
+        return tuple(terms)
 
     @property
     def label(self) -> str:
         p, q, seasonal_p, seasonal_q, period = self.orders
-        seasonal = f"({seasonal_p},{self.seasonal_d},{seasonal_q})[{period}]"
-        has_seasons = bool(seasonal_p or self.seasonal_d or seasonal_q)
-        return f"arima({p},{self.d},{q}){seasonal * has_seasons}{'+c' * self.constant}"
+        label = f"arima({p},{self.d},{q})"
+        if seasonal_p or self.seasonal_d or seasonal_q:
+            label += f"({seasonal_p},{self.seasonal_d},{seasonal_q})[{period}]"
+        return f"{label}+c" if self.constant else label
 
 
 def differenced(y: Floats, lags: Sequence[int]) -> Floats:

@@ -9,7 +9,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from mcsel.core.arima import Orders
 from mcsel.core.arrays import Bools, Floats, Ints, rows
 from mcsel.numerics.autoregression import polynomials, reflections
-from mcsel.numerics.kernels import filters
+from mcsel.numerics.kernels import filters, lattice
 from mcsel.numerics.kernels.qr import invert_definite
 
 # On the unit circle the gradient across it is zero, so a search that began there would stay.
@@ -32,7 +32,7 @@ def padded(pacf: Floats, inner: Orders, outer: Orders) -> Floats:
 def _low_discrepancy(count: int, size: int) -> Floats:
     """The Kronecker sequence of the generalised golden ratio, spread to favour the edges."""
     ratio = 2.0
-    for _ in range(60):
+    for _ in range(60):  # to the fixed point
         ratio = (1 + ratio) ** (1 / (size + 1))
     uniform = (0.5 + np.outer(np.arange(1, count + 1), ratio ** -np.arange(1.0, size + 1))) % 1
     return -_MA_BOUND * np.cos(np.pi * uniform)
@@ -44,10 +44,8 @@ def for_an_ill_fit(q: int, replications: int) -> Floats:
     The first starts have all the roots by 1, or all by -1.
     """
     corners = np.array([(-1.0) ** np.arange(q), -np.ones(q)])
-    return rows(
-        np.vstack([_EDGE * corners, _MA_BOUND * corners, _low_discrepancy(_STARTS_FOR_A_LAG * (q - 1), q)]),
-        replications,
-    )
+    spread = _low_discrepancy(_STARTS_FOR_A_LAG * (q - 1), q)
+    return rows(np.vstack([_EDGE * corners, _MA_BOUND * corners, spread]), replications)
 
 
 @dataclass(frozen=True)
@@ -94,24 +92,22 @@ class Starts:
         moments, inverse = products[..., columns] + early @ early.mT, np.empty((len(own), p + q, p + q))
         invert_definite(moments[:, 1:, 1:], inverse)
         coefficients, out = np.einsum("rij,rj->ri", inverse, moments[:, 1:, 0]), np.empty((len(own), p + q))
-        filters.step_down(-coefficients[:, :p], _MA_BOUND, out[:, :p])
-        filters.step_down(coefficients[:, p:], _MA_BOUND, out[:, p:])
+        lattice.step_down(-coefficients[:, :p], _MA_BOUND, out[:, :p])
+        lattice.step_down(coefficients[:, p:], _MA_BOUND, out[:, p:])
         return out
 
     def of(self, orders: Orders, own: Ints, neighbours: list[Floats], extra: int) -> Floats:
         """(`own` replications, starts, parameters). A pure autoregression has one peak, beside Burg's estimate."""
         p, q = orders[:2]
-        points = [
-            *neighbours,
-            padded(self.hannan_rissanen(p, q, own) if q else self._burg[own, :p], Orders(p, q), orders),
-        ]
+        estimate = self.hannan_rissanen(p, q, own) if q else self._burg[own, :p]
+        estimate = padded(estimate, Orders(p, q), orders)
         if not (q or orders.seasonal_q):
-            return points[-1][:, None]
+            return estimate[:, None]
+        points = [*neighbours, estimate]
         if len(neighbours) < 2 and (p or q):
             points.append(np.zeros_like(points[0]))
-        starts = np.concatenate(
-            [np.stack(points, axis=1), rows(_low_discrepancy(extra, orders.size), len(own))], axis=1
-        )
+        further = rows(_low_discrepancy(extra, orders.size), len(own))
+        starts = np.concatenate([np.stack(points, axis=1), further], axis=1)
         for ma in orders.split(starts)[1::2]:
             np.clip(ma, -_MA_BOUND, _MA_BOUND, out=ma)
         return starts

@@ -10,14 +10,15 @@ from mcsel.core.arima import Orders
 from mcsel.core.arrays import Bools, Floats, Ints
 from mcsel.numerics.arma_starts import Starts, for_an_ill_fit, padded
 from mcsel.numerics.autoregression import arma_coefficients, polynomials
-from mcsel.numerics.kernels import arma_fit, arma_information, arma_search, filters
+from mcsel.numerics.kernels import arma_fit, arma_information, arma_search, lattice
 from mcsel.numerics.kernels.arma_workspace import room
 from mcsel.numerics.least_squares import Ols
 
 MAX_ORDER = 24
 TOLERANCE = 1e-5  # in log likelihood
 _UNEXPLAINED = 1e-3  # the share of the variance that the AR part leaves, below which a fit is climbed again
-_GAIN = 1e-4
+_GAIN = 1e-4  # in log likelihood, for a further climb to count
+_ON_THE_CIRCLE = 0.1  # n times the distance of an MA partial autocorrelation from 1
 _MAX_RESTARTS = 20
 
 
@@ -33,10 +34,13 @@ class Point:
 
 
 def describe(data: Floats, orders: Orders, pacf: Floats) -> Point:
-    count, k = len(data), data.shape[1] - 1
-    out = [np.empty((count, *shape)) for shape in ((), (k,), (k, k), (orders.size,), orders.longest[1:])]
-    arma_fit.describe(room(data.shape[2], max(orders.longest), k + 1), data, np.array(orders), pacf, *out)
-    return Point(*out)
+    count, columns, n = data.shape
+    k = columns - 1
+    value, shift, unscaled = np.empty(count), np.empty((count, k)), np.empty((count, k, k))
+    slope, innovations = np.empty((count, orders.size)), np.empty((count, orders.longest[1]))
+    space = room(n, max(orders.longest), columns)
+    arma_fit.describe(space, data, np.array(orders), pacf, value, shift, unscaled, slope, innovations)
+    return Point(value, shift, unscaled, slope, innovations)
 
 
 @dataclass(frozen=True)
@@ -108,7 +112,7 @@ class MlFit:
     def boundary(self) -> Bools:
         """An MA root on the unit circle, or nearer to it than n observations can tell."""
         regular, seasonal = (1 - abs(ma).max(axis=1, initial=0.0) for ma in self.orders.split(self.pacf)[1::2])
-        return (self.n * regular < 0.1) | (self.n / self.orders.period * seasonal < 0.1)
+        return (self.n * regular < _ON_THE_CIRCLE) | (self.n / self.orders.period * seasonal < _ON_THE_CIRCLE)
 
     def roots_beyond(self, modulus: float) -> Bools:
         """Whether all roots are, so that the polynomials are still stable once they have moved in by that factor."""
@@ -117,7 +121,7 @@ class MlFit:
             moved = pacf * modulus**spacing
             if pacf.shape[1] > 1:
                 weights = modulus ** (spacing * np.arange(1, pacf.shape[1] + 1))
-                filters.step_down(polynomials(pacf)[:, -1, 1:] * weights, 1.0, moved)
+                lattice.step_down(polynomials(pacf)[:, -1, 1:] * weights, 1.0, moved)
             found &= (abs(moved) < 1).all(axis=1)
         return found
 
@@ -202,7 +206,8 @@ class Grid:
             return end, unconverged
         starts = self.starts.of(orders, rows, [near[:, :size] for near in neighbours], self.extra)
         end, unconverged = _climb_to_the_top(data, constant, orders, starts, self.tolerance)
-        if size == orders.q and len(again := np.flatnonzero(self.starts.ill_fitted(rows, size, end[:, size]))):
+        pure_ma = size == orders.q
+        if pure_ma and len(again := np.flatnonzero(self.starts.ill_fitted(rows, size, end[:, size]))):
             found, exhausted = _climb(data[again], constant, orders, for_an_ill_fit(size, len(again)), self.tolerance)
             gained = found[:, size] < end[again, size] - _GAIN
             end[again[gained]], unconverged[again[gained]] = found[gained], exhausted[gained]

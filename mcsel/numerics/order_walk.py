@@ -16,9 +16,10 @@ Place = tuple[int, ...]
 
 MAX_FITS = 94
 _PAIRS = (-1, 0), (0, -1), (1, 0), (0, 1), (-1, -1), (-1, 1), (1, -1), (1, 1)
-_MOVES = np.array(
-    [*((0, 0, *pair, 0) for pair in _PAIRS), *((*pair, 0, 0, 0) for pair in _PAIRS), (0, 0, 0, 0, 1), (0, 0, 0, 0, -1)]
-)
+_SEASONAL_MOVES = [(0, 0, *pair, 0) for pair in _PAIRS]
+_REGULAR_MOVES = [(*pair, 0, 0, 0) for pair in _PAIRS]
+_CONSTANT_MOVES = [(0, 0, 0, 0, 1), (0, 0, 0, 0, -1)]
+_MOVES = np.array(_SEASONAL_MOVES + _REGULAR_MOVES + _CONSTANT_MOVES)  # in the order in which they are tried
 
 
 class Bounds(NamedTuple):

@@ -67,12 +67,14 @@ def _by_normal_equations(y: Floats, order: int, constant: bool) -> tuple[Floats,
 def factorise_lags(y: Floats, order: int, constant: bool) -> Factor:
     """What `factorise` gives for one series on its lags, in a time that grows with the order and not its square."""
     x, present, count, columns = lags(y, order), y[:, order:], len(y), constant + order + 1
-    factors, origin, unsure = _by_normal_equations(y[:, None], order, constant)
+    near_zero = y - y[:, :1] if constant else y  # or a high level would cost the origin its digits
+    factors, origin, unsure = _by_normal_equations(near_zero[:, None], order, constant)
     r = factors.reshape(-1, columns, columns, WIDTH).transpose(2, 1, 0, 3).reshape(columns, columns, -1).T[:count]
     for j in range(columns - 1):
         r[:, j, j] = 1 / r[:, j, j]
     if constant:  # a Factor measures each column from its first row
-        r[:, 0, 1:] += r[:, 0, :1] * (origin - np.hstack([x[..., 0], present[:, :1]]))
+        first_row = np.roll(near_zero[:, order::-1], -1, axis=1)
+        r[:, 0, 1:] += r[:, 0, :1] * (origin - first_row)
     if len(unsure):
         r[unsure] = factorise(lags(y[unsure], order), present[unsure], constant).r
     return Factor(x, present, constant, r)
@@ -140,5 +142,8 @@ def forecasts(y: Floats, equations: Floats, covariance: Floats, steps: int) -> t
             new[..., 1:] = np.eye(size)
     responses = history[:, : size * steps, 1:]
     squares = np.einsum("rij,rij->ri", responses @ covariance, responses)
-    values, squares = (a.reshape(count, steps, size)[:, ::-1].mT for a in (history[:, : size * steps, 0], squares))
-    return values, squares.cumsum(axis=2)
+
+    def by_series(newest_first: Floats) -> Floats:
+        return newest_first.reshape(count, steps, size)[:, ::-1].mT
+
+    return by_series(history[:, : size * steps, 0]), by_series(squares).cumsum(axis=2)

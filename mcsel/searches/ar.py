@@ -22,7 +22,7 @@ from mcsel.numerics.least_squares import Factor
 from mcsel.numerics.prediction_loss import ar_loss
 from mcsel.numerics.var import factorise_lags
 from mcsel.searches import subsets
-from mcsel.searches.dynamic import DynamicPath
+from mcsel.searches.dynamic import DynamicPath, with_mean
 from mcsel.searches.lag_subsets import LagSubsetsPath, as_regressors, on_lags
 from mcsel.searches.least_squares import NestedPath
 from mcsel.searches.search import Search
@@ -94,10 +94,7 @@ class CommonSamplePath(ArPath, NestedPath):
         return super().coefficients(step)[:, :1]
 
     def coefficients(self, step: Ints) -> Floats:
-        found = super().coefficients(step)
-        if self.offer.constant:  # from the intercept to the mean
-            found[:, 0] /= 1 - found[:, 1:].sum(axis=1)
-        return found
+        return with_mean(super().coefficients(step), self.offer.constant)
 
 
 @dataclass(frozen=True, eq=False)

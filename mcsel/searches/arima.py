@@ -115,9 +115,10 @@ class ArimaSearch(Search):
 
     def offer(self, regressors: int) -> Offer:
         terms = self._largest._replace(constant=any(model.constant for model in self.models)).terms
-        listed = np.array(
-            [[term in own for term in terms] for own in (set(model.terms) for model in self.models)], bool
-        )
+        listed = np.zeros((len(self.models), len(terms)), bool)
+        for row, model in zip(listed, self.models, strict=True):
+            own = set(model.terms)
+            row[:] = [term in own for term in terms]
         return Offer(terms, False, _label, listed, series=True, dynamic=True, arima=True)
 
     def path(self, sample: Sample, offer: Offer) -> Path:
@@ -140,7 +141,7 @@ class ArimaSearch(Search):
         return each / len(self.differencing.possible)
 
     def describe(self) -> tuple[str, str]:
-        return f"{'seasonal ' * bool(self.seasonal)}ARIMA models", "exact Gaussian maximum likelihood"
+        return "seasonal ARIMA models" if self.seasonal else "ARIMA models", "exact Gaussian maximum likelihood"
 
 
 @lru_cache(maxsize=32)
@@ -149,9 +150,12 @@ def _models(
 ) -> tuple[Model, ...]:
     found = []
     for d, seasonal_d in differencing.possible:
-        constants = (
-            [False, True] if constant == "both" else [not (d or seasonal_d) if constant is None else bool(constant)]
-        )
+        if constant == "both":
+            constants = [False, True]
+        elif constant is None:
+            constants = [d + seasonal_d == 0]
+        else:
+            constants = [bool(constant)]
         for has_constant, factors in product(constants, product(*listed)):
             found.append(Model(Orders(*factors)._replace(period=differencing.period), d, seasonal_d, has_constant))
     return tuple(found)
@@ -160,7 +164,7 @@ def _models(
 def arima_up_to(orders: Orders, d: int | str, seasonal_d: int | str) -> dict[str, Any]:
     """As a spec writes them: the candidates up to these orders, with and without a constant."""
     p, q, seasonal_p, seasonal_q = (f"0..{order}" for order in orders.factors)
-    seasonal = (
-        {"period": orders.period, "p": seasonal_p, "d": seasonal_d, "q": seasonal_q} if orders.period > 1 else None
-    )
+    seasonal = None
+    if orders.period > 1:
+        seasonal = {"period": orders.period, "p": seasonal_p, "d": seasonal_d, "q": seasonal_q}
     return {"kind": "arima", "p": p, "d": d, "q": q, "seasonal": seasonal, "constant": "both"}

@@ -38,12 +38,17 @@ class Differencing(NamedTuple):
 
     def rows(self, y: Floats) -> dict[tuple[int, int], Ints]:
         """The replications that take each d and seasonal d. The seasonal one is settled first."""
-        tested = isinstance(self.seasonal_d, str)
-        seasonal = seasonal_differences(y, self.period) if tested else np.full(len(y), self.seasonal_d)
-        regular = np.zeros(len(y), int) if isinstance(self.d, str) else np.full(len(y), self.d)
-        for count in np.unique(seasonal).tolist() if isinstance(self.d, str) else ():
-            left = differenced(y[seasonal == count], [self.period] * count)
-            regular[seasonal == count] = differences(left, "adf" if self.d == "adf" else "kpss")
+        if isinstance(self.seasonal_d, str):
+            seasonal = seasonal_differences(y, self.period)
+        else:
+            seasonal = np.full(len(y), self.seasonal_d)
+        if isinstance(self.d, str):
+            regular = np.zeros(len(y), int)
+            for count in np.unique(seasonal).tolist():
+                left = differenced(y[seasonal == count], [self.period] * count)
+                regular[seasonal == count] = differences(left, "adf" if self.d == "adf" else "kpss")
+        else:
+            regular = np.full(len(y), self.d)
         return {(d, other): np.flatnonzero((regular == d) & (seasonal == other)) for d, other in self.possible}
 
 
@@ -57,7 +62,7 @@ class ArimaPath(DynamicPath):
     differencing: Differencing
     whole: Floats  # the series that settle the differences, which a refit on part of them keeps
     _grids: dict[tuple[int, int, bool, int], Grid] = field(default_factory=dict, init=False)
-    _losses: list[Floats] = field(default_factory=list, init=False)  # every step's, once they are known
+    _known_losses: dict[Truth, Floats] = field(default_factory=dict, init=False)  # every step's
 
     @cached_property
     def taking(self) -> dict[tuple[int, int], Ints]:
@@ -72,6 +77,7 @@ class ArimaPath(DynamicPath):
         return self._grids[key]
 
     def members(self, model: Model, rows: Ints) -> Ints:
+        """The replications of the grid that serves these."""
         taking = self.taking[model.d, model.seasonal_d]
         return taking if rows is taking or np.isin(rows, taking).all() else np.arange(self.sample.count)
 
@@ -143,6 +149,7 @@ class ArimaPath(DynamicPath):
         return fit.coefficients[:, [1 + i for i, term in enumerate(self.offer.terms) if term.role == role]]
 
     def _by_differences(self, fit: PathFit) -> Iterator[tuple[tuple[int, ...], Ints]]:
+        """The lags of each distinct set of differences, and the replications whose fits have it."""
         lags = [self.models[step].differences for step in fit.step.tolist()]
         for own in sorted(set(lags)):
             yield own, np.flatnonzero([other == own for other in lags])
@@ -190,8 +197,8 @@ class ArimaPath(DynamicPath):
 
     def predict(self, fit: PathFit, sample: Sample) -> Floats:
         """The values that the differences take up stand for themselves, and earlier errors count as zero."""
-        (ar, ma), out = self._stationary_lags(fit), sample.y.copy()
-        deviations = sample.y - self.mean(fit, sample)
+        ar, ma = self._stationary_lags(fit)
+        out, deviations = sample.y.copy(), sample.y - self.mean(fit, sample)
         for lags, rows in self._by_differences(fit):
             errors = differenced(deviations[rows], lags)
             lfilter(errors, -ar[rows], ma[rows], errors[:, :0], errors)
@@ -206,11 +213,11 @@ class ArimaPath(DynamicPath):
         return lambda fit: arma_loss(fit, truth.coefficients[0] - fit.coefficients.sum(axis=1), truth.errors)
 
     def losses(self, truth: Truth) -> Floats | None:
-        if (loss := self._loss(truth)) is not None and not self._losses:
-            self._losses.append(self._scored(loss, np.nan))
-        return self._losses[0] if loss else None
+        if truth not in self._known_losses and (loss := self._loss(truth)) is not None:
+            self._known_losses[truth] = self._scored(loss, np.nan)
+        return self._known_losses.get(truth)
 
     def loss(self, fit: PathFit, truth: Truth) -> Floats | None:
-        if self._losses:
+        if truth in self._known_losses:
             return super().loss(fit, truth)
         return None if (loss := self._loss(truth)) is None else self.at(fit.step, loss)

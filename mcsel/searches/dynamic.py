@@ -4,6 +4,7 @@ from abc import abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,6 +17,13 @@ from mcsel.core.truth import Truth
 from mcsel.numerics.exact_ml import MlFit
 from mcsel.numerics.forecasts import Recursion
 from mcsel.numerics.kernels.filters import lfilter
+
+
+def with_mean(coefficients: Floats, constant: bool) -> Floats:
+    """An autoregression's, with the intercept turned into the mean, in place."""
+    if constant:
+        coefficients[:, 0] /= 1 - coefficients[:, 1:].sum(axis=1)
+    return coefficients
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,6 +72,15 @@ class DynamicPath(Path):
         return None if losses is None else losses[np.arange(len(losses)), fit.step]
 
 
+class Summary(NamedTuple):
+    """What is kept of each model when all are fitted."""
+
+    rss: Floats
+    loglik: Floats
+    unconverged: Bools
+    boundary: Bools
+
+
 @dataclass(frozen=True, eq=False)
 class MlPath(DynamicPath):
     """Each listed model is fitted by exact maximum likelihood."""
@@ -76,26 +93,26 @@ class MlPath(DynamicPath):
     @abstractmethod
     def model_loss(self, i: int, truth: Truth) -> Floats | None: ...
 
-    def summary(self, i: int) -> tuple[Floats, Floats, Bools, Bools]:
-        """What is kept of each model when all are fitted."""
+    def summary(self, i: int) -> Summary:
         fit = self.model(i)
-        return fit.rss, fit.loglik, fit.unconverged, fit.boundary
+        return Summary(fit.rss, fit.loglik, fit.unconverged, fit.boundary)
 
     @cached_property
-    def _summaries(self) -> list[np.ndarray]:
+    def _summaries(self) -> Summary:
+        """With a column for each model."""
         by_model = [self.summary(i) for i in range(len(self.offer.grid))]
-        return [np.array(column).T for column in zip(*by_model, strict=True)]
+        return Summary._make(np.array(part).T for part in zip(*by_model, strict=True))
 
     @property
     def rss(self) -> Floats:
-        return self._summaries[0]
+        return self._summaries.rss
 
     @cached_property
     def loglik(self) -> Floats:
-        return self._summaries[1]
+        return self._summaries.loglik
 
     def troubles(self) -> dict[str, Bools]:
-        return super().troubles() | {"unconverged": self._summaries[2], "boundary": self._summaries[3]}
+        return super().troubles() | {"unconverged": self._summaries.unconverged, "boundary": self._summaries.boundary}
 
     def _loss_of(self, i: int, truth: Truth) -> Floats | None:
         if i not in self._known_losses:

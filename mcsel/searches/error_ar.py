@@ -4,12 +4,12 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from mcsel.core.arrays import Bools, Floats
+from mcsel.core.arrays import Floats
 from mcsel.core.terms import of_mean
 from mcsel.core.truth import Truth
 from mcsel.numerics import exact_ml
 from mcsel.numerics.least_squares import ols
-from mcsel.searches.dynamic import MlPath
+from mcsel.searches.dynamic import MlPath, Summary
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,7 +27,7 @@ class ErrorArPath(MlPath):
             self._latest[subset] = exact_ml.Grid(ols(x, self.sample.y, self.offer.constant), self.error_ar, (0,))
         return self._latest[subset].fit(self.error_ar[order], 0)
 
-    def summary(self, i: int) -> tuple[Floats, Floats, Bools, Bools]:
+    def summary(self, i: int) -> Summary:
         self._loss_of(i, Truth())  # while the fit is at hand
         return super().summary(i)
 

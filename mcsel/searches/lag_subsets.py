@@ -16,7 +16,7 @@ from mcsel.core.terms import regressor_terms
 from mcsel.core.truth import Truth
 from mcsel.numerics.least_squares import lags
 from mcsel.numerics.prediction_loss import fitted_ar_loss
-from mcsel.searches.dynamic import DynamicPath
+from mcsel.searches.dynamic import DynamicPath, with_mean
 
 
 def on_lags(sample: Sample, count: int) -> Sample:
@@ -101,10 +101,7 @@ class LagSubsetsPath(DynamicPath):
         return self.regressions.coefficients(step)[:, :1]
 
     def coefficients(self, step: Ints) -> Floats:
-        found = self.regressions.coefficients(step)
-        if self.offer.constant:  # from the intercept to the mean
-            found[:, 0] /= 1 - found[:, 1:].sum(axis=1)
-        return found
+        return with_mean(self.regressions.coefficients(step), self.offer.constant)
 
     def loss(self, fit: PathFit, truth: Truth) -> Floats | None:
         return fitted_ar_loss(fit.coefficients, truth)

@@ -114,11 +114,10 @@ def _through_recursion(w: Work) -> Lanes:
 
 
 @inner
-def _through_response(length_bar: Lanes, reach: int, w: Work) -> None:
-    """From c and l to a and theta, both directly and by way of pi."""
-    r, vectors, theta, pi = w.r, w.vectors, w.series[MA], w.series[DATA + 2 * w.columns]
+def _bar_of_pi(length_bar: Lanes, w: Work) -> None:
+    """It is pi itself under the two-sided filter in _TAPS, plus the values in EDGES."""
+    r, vectors, theta, edges, memory = w.r, w.vectors, w.series[MA], w.series[EDGES], longest(w, MA)
     c_bar, last_bar, taps, short = vectors[_ACROSS_BAR], vectors[_LAST_BAR], vectors[_TAPS], vectors[_SHORT]
-    edges, pi_bar, memory = w.series[EDGES], w.series[ADJOINT], longest(w, MA)
     clear(short, 0, r)
     add_hankel(1.0, theta, w.lags[MA], c_bar, short)
     for s in range(memory):
@@ -132,25 +131,33 @@ def _through_response(length_bar: Lanes, reach: int, w: Work) -> None:
     add_hankel(1.0, w.series[AR], w.lags[AR], c_bar, short)
     for t in range(min(r, w.n)):
         edges[t] -= short[t]
-    clear(short, 0, r + 1)
+
+
+@inner
+def _through_response(reach: int, w: Work) -> None:
+    """From c and l to a and theta, both directly and by way of pi."""
+    vectors, theta, pi, memory = w.vectors, w.series[MA], w.series[DATA + 2 * w.columns], longest(w, MA)
+    c_bar, last_bar, taps, with_pi = vectors[_ACROSS_BAR], vectors[_LAST_BAR], vectors[_TAPS], vectors[_SHORT]
+    edges, back = w.series[EDGES], w.series[ADJOINT]  # pi's bar is filtered backwards, and summed with the lags of pi
     t = reach + (w.n - reach) % RUN
-    clear(pi_bar, t, t + r + RUN)
+    clear(back, t, t + w.r + RUN)
+    clear(with_pi, 0, w.r + 1)
     while t > -RUN:
         ahead = t - RUN
         if t > 0:
             run = plus_lags(run_at(edges, ahead), 1.0, taps, 0, 2 * memory - 1, pi, ahead + memory - 1, 1)
-            divide(run, theta, w.lags[MA], pi_bar, ahead, -1)
-        sum_at_listed_leads(short, w.lags[MA], run_at(pi, t), pi_bar, t)
+            divide(run, theta, w.lags[MA], back, ahead, -1)
+        sum_at_listed_leads(with_pi, w.lags[MA], run_at(pi, t), back, t)
         t = ahead
     for i in range(w.lags[AR, COUNT]):
         lag = w.lags[AR, HEAD + i]
-        total = pi_bar[lag] - (last_bar[lag - w.n] if lag >= w.n else splat(0.0))
+        total = back[lag] - (last_bar[lag - w.n] if lag >= w.n else splat(0.0))
         for s in range(lag):
             total -= c_bar[lag - 1 - s] * pi[s]
         vectors[_BAR + AR, lag] += total
     for i in range(w.lags[MA, COUNT]):
         lag = w.lags[MA, HEAD + i]
-        total = -short[lag]
+        total = -with_pi[lag]
         for s in range(lag):
             total += c_bar[lag - 1 - s] * w.sums[w.columns, s] + last_bar[lag - 1 - s] * vectors[TAIL, s]
         vectors[_BAR + MA, lag] += total
@@ -194,7 +201,8 @@ def gradient(pacf: Block, squares: Lanes, reach: int, w: Work, out: Block) -> No
     if w.orders[SEASONAL + AR]:
         _through_determinant_of_p(w)
     _through_squares(w.n / squares, w)
-    _through_response(_through_recursion(w), reach, w)
+    _bar_of_pi(_through_recursion(w), w)
+    _through_response(reach, w)
     _through_factors(pacf, w, out)
     for k in range(0 if w.orders[SEASONAL + AR] else w.orders[AR]):  # ln|P| is a sum over them
         out[k] += (k + 1) * pacf[k] / ((1.0 - pacf[k]) * (1.0 + pacf[k]))

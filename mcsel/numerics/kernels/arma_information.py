@@ -8,9 +8,14 @@ import math
 
 from mcsel.numerics.kernels.arma_gradient import through_levinson
 from mcsel.numerics.kernels.compile import In2, Out3, inner, kernel
-from mcsel.numerics.kernels.filters import step_up
 from mcsel.numerics.kernels.lanes import WIDTH, Lanes, gather, scatter, splat, sqrt, where, zeros
+from mcsel.numerics.kernels.lattice import step_up
 from mcsel.numerics.kernels.linalg import cholesky, dot, invert
+
+
+@inner
+def pacf_of(x: Lanes) -> Lanes:
+    return 2.0 * x / (1.0 + x * x)
 
 
 @inner

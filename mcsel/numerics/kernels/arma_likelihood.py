@@ -36,8 +36,9 @@ from mcsel.numerics.kernels.arma_workspace import (
     longest,
 )
 from mcsel.numerics.kernels.compile import inner
-from mcsel.numerics.kernels.filters import margin, step_up
+from mcsel.numerics.kernels.filters import margin
 from mcsel.numerics.kernels.lanes import Block, Lanes, log, some, splat, where
+from mcsel.numerics.kernels.lattice import step_up
 from mcsel.numerics.kernels.linalg import back_substitute, cholesky
 from mcsel.numerics.kernels.sparse_lags import (
     COUNT,
@@ -58,7 +59,7 @@ from mcsel.numerics.kernels.sparse_lags import (
 
 _FACTORS = 16  # of a determinant, whose product can't underflow
 _DEAD = 1e-11  # pi is cut off once its latest values are this small
-_LOOK_EVERY = 12  # times, beyond the longest lag, between two looks at whether it has
+_LOOK_EVERY = 12  # times, beyond the longest lag, between two looks at them
 
 
 @inner

@@ -3,10 +3,11 @@
 import math
 
 from mcsel.numerics.kernels.compile import In1, In2, Out2, inner, kernel
-from mcsel.numerics.kernels.filters import lagged_sums
-from mcsel.numerics.kernels.lagged import SPARE, centre, earlier
-from mcsel.numerics.kernels.lanes import WIDTH, Block, gather, scatter, some, splat, sqrt, where, zeros
+from mcsel.numerics.kernels.lagged import SPARE, centre, earlier, lagged_sums
+from mcsel.numerics.kernels.lanes import WIDTH, Block, Mask, gather, scatter, some, splat, sqrt, where, zeros
 from mcsel.numerics.kernels.linalg import cholesky, dot
+
+_EXACT_FIT = 1e-12  # of the changes' sum of squares: an rss below this is rounding
 
 
 @inner
@@ -47,6 +48,21 @@ def _cross_products(series: Block, first: int, end: int, lags: int, sums: Block,
             gram[others + j, others + j + gap] = total
 
 
+@inner
+def _add_row(series: Block, t: int, wanted: Mask, row: Block, gram: Block) -> None:
+    """Add the row of time t to the cross-products, in the lanes that want it. `row` is room."""
+    others, last, change = len(series) - 1, len(row) - 1, series[len(series) - 1]
+    for j in range(others):
+        row[j] = series[j, t]
+    for j in range(last - others):
+        row[others + j] = change[t - 1 - j]
+    row[last] = change[t]
+    for i in range(last + 1):
+        weight = where(wanted, row[i], 0.0)
+        for j in range(i, last + 1):
+            gram[i, j] += weight * row[j]
+
+
 @kernel
 def regressions(y: In2, terms: int, skipped: In1, rss: Out2, ratio: Out2) -> None:
     """The rss and the level's t ratio with 0, 1, ... lagged changes, after `terms` of a constant and a trend.
@@ -66,15 +82,7 @@ def regressions(y: In2, terms: int, skipped: In1, rss: Out2, ratio: Out2) -> Non
         first = gather(skipped, (r,))
         for t in range(lags):
             if some(first <= t):
-                for j in range(terms + 1):
-                    row[j] = series[j, start + t]
-                for j in range(lags):
-                    row[terms + 1 + j] = series[terms + 1, start + t - 1 - j]
-                row[last] = series[terms + 1, start + t]
-                for i in range(last + 1):
-                    weight = where(first <= t, row[i], 0.0)
-                    for j in range(i, last + 1):
-                        gram[i, j] += weight * row[j]
+                _add_row(series, start + t, first <= t, row, gram)
         for i in range(last):  # carried along, it becomes the level's row of the factor's inverse
             gram[i, last + 1] = 1.0 if i == terms else 0.0
         cholesky(gram, last, last + 2)
@@ -85,6 +93,6 @@ def regressions(y: In2, terms: int, skipped: In1, rss: Out2, ratio: Out2) -> Non
             variance += gram[j, last + 1] * gram[j, last + 1]
             if j >= terms:
                 df = count - (j + 1) - first
-                usable = where((left > 1e-12 * gram[last, last]) & (df > 0.0), left, math.nan)
+                usable = where((left > _EXACT_FIT * gram[last, last]) & (df > 0.0), left, math.nan)
                 scatter(rss, (r, j - terms), usable)
                 scatter(ratio, (r, j - terms), slope / sqrt(variance * usable / df))

@@ -5,6 +5,7 @@ from mcsel.numerics.kernels.lanes import WIDTH, Block, Lanes, gather, scatter, s
 from mcsel.numerics.kernels.linalg import back_substitute, cholesky, dot, invert
 
 RHO_BOUND = 0.99
+_SETTLED = 1e-10  # a change in rho below this ends the iteration
 
 
 @inner
@@ -27,8 +28,9 @@ def iterate(
     """
     size = gram.shape[1]
     k = size - 1
+    # The sums of w(t) w(t)' without the first time and without the last, of the cross terms, and of the first alone.
     late, early, cross, head = zeros((size, size)), zeros((size, size)), zeros((size, size)), zeros((size, size))
-    normal, inverse, u = zeros((size, size)), zeros((size, size)), zeros((size,))
+    normal, inverse, u = zeros((size, size)), zeros((size, size)), zeros((size,))  # the residuals are -u'w
     for r in range(0, len(gram), WIDTH):
         for i in range(size):
             u[i] = -1.0 if i == k else 0.0
@@ -41,7 +43,7 @@ def iterate(
         for step in range(max(steps, 1)):
             found = 0.5 * _quadratic(cross, u) / _quadratic(early, u)
             found = where(found > RHO_BOUND, RHO_BOUND, where(found < -RHO_BOUND, -RHO_BOUND, found))
-            moving = change > 1e-10
+            moving = change > _SETTLED
             change = where(moving, abs(found - current) if step else splat(1.0), change)
             current = where(moving, found, current)
             weight = 1.0 - current * current if keep_first else splat(0.0)
@@ -50,7 +52,7 @@ def iterate(
                     normal[i, j] = late[i, j] + current * (current * early[i, j] - cross[i, j]) + weight * head[i, j]
             cholesky(normal, k, size)
             back_substitute(normal, k, k, u)
-            if not some(change > 1e-10):
+            if not some(change > _SETTLED):
                 break
         invert(normal, 0, k, inverse)
         squares = normal[k, k]

@@ -1,4 +1,4 @@
-"""Linear filters and lagged sums.
+"""Linear filters.
 
 A series lies in a row with at least `margin` zeros on either side, and a lag polynomial
 1 + c1 B + ... is [1, c1, ...] followed by at least four zeros. The first four lags stay in registers.
@@ -7,7 +7,7 @@ A series lies in a row with at least `margin` zeros on either side, and a lag po
 from numba.extending import register_jitable
 
 from mcsel.numerics.kernels.compile import In2, Out2, inner, kernel
-from mcsel.numerics.kernels.lanes import WIDTH, Block, gather, scatter, splat, sqrt, where, zeros
+from mcsel.numerics.kernels.lanes import WIDTH, Block, gather, scatter, splat, sqrt, zeros
 
 
 @register_jitable  # for Python too
@@ -33,33 +33,6 @@ def apply(x: Block, b: Block, nb: int, a: Block, na: int, out: Block, start: int
         out[t] = value
         x1, x2, x3, x4, y1, y2, y3, y4 = x0, x1, x2, x3, value, y1, y2, y3
         t += step
-
-
-@inner
-def lagged_sums(a: Block, b: Block, start: int, count: int, first: int, lags: int, out: Block) -> None:
-    """out[i] = the sum of a[t] b[t - first - i]. Up to three entries past `lags` are overwritten."""
-    for i in range(0, lags, 4):
-        lag = first + i
-        s0 = s1 = s2 = s3 = splat(0.0)
-        b1, b2, b3 = b[start - lag - 1], b[start - lag - 2], b[start - lag - 3]
-        for t in range(start, start + count):
-            value, b0 = a[t], b[t - lag]
-            s0 += value * b0
-            s1 += value * b1
-            s2 += value * b2
-            s3 += value * b3
-            b1, b2, b3 = b0, b1, b2
-        out[i], out[i + 1], out[i + 2], out[i + 3] = s0, s1, s2, s3
-
-
-@inner
-def step_up(pacf: Block, order: int, stages: Block) -> None:
-    """Levinson's recursion: row k of `stages` is the lag polynomial of the first k partial autocorrelations."""
-    stages[0, 0] = 1.0
-    for k in range(1, order + 1):
-        stages[k, 0], stages[k, k] = splat(1.0), -pacf[k - 1]
-        for j in range(1, k):
-            stages[k, j] = stages[k - 1, j] - pacf[k - 1] * stages[k - 1, k - j]
 
 
 @inner
@@ -98,18 +71,3 @@ def garch(z: In2, alpha: float, beta: float, out: Out2) -> None:
             shock = gather(z, (r, t))
             scatter(out, (r, t), shock * sqrt(variance))
             variance = (1.0 - alpha - beta) + (alpha * shock * shock + beta) * variance
-
-
-@kernel
-def step_down(polynomial: In2, bound: float, pacf: Out2) -> None:
-    """Partial autocorrelations of 1 + c1 B + ..., held within `bound`; zero where they don't exist."""
-    order = polynomial.shape[1]
-    stages = zeros((order + 1, order + 1))
-    for r in range(0, len(polynomial), WIDTH):
-        load_polynomial(polynomial, r, stages[order])
-        for k in range(order, 0, -1):
-            last = -stages[k, k]
-            last = where(abs(last) <= bound, last, where(last > 0.0, bound, where(last < 0.0, -bound, 0.0)))
-            scatter(pacf, (r, k - 1), last)
-            for j in range(1, k):
-                stages[k - 1, j] = (stages[k, j] + last * stages[k, k - j]) / (1.0 - last * last)

@@ -1,8 +1,8 @@
-"""Autoregressions of every order by the lattice recursion."""
+"""Partial autocorrelations: from a series by the lattice recursion, and to and from a lag polynomial by Levinson's."""
 
-from mcsel.numerics.kernels.compile import In2, Out2, Out3, kernel
-from mcsel.numerics.kernels.filters import step_up
-from mcsel.numerics.kernels.lanes import WIDTH, gather, scatter, splat, where, zeros
+from mcsel.numerics.kernels.compile import In2, Out2, Out3, inner, kernel
+from mcsel.numerics.kernels.filters import load_polynomial
+from mcsel.numerics.kernels.lanes import WIDTH, Block, gather, scatter, splat, where, zeros
 
 
 @kernel
@@ -30,6 +30,16 @@ def reflections(y: In2, padded: bool, out: Out2) -> None:
                 f[t], b[t] = f[t] - reflection * b[t], b[t] - reflection * f[t]
 
 
+@inner
+def step_up(pacf: Block, order: int, stages: Block) -> None:
+    """Levinson's recursion: row k of `stages` is the lag polynomial of the first k partial autocorrelations."""
+    stages[0, 0] = 1.0
+    for k in range(1, order + 1):
+        stages[k, 0], stages[k, k] = splat(1.0), -pacf[k - 1]
+        for j in range(1, k):
+            stages[k, j] = stages[k - 1, j] - pacf[k - 1] * stages[k - 1, k - j]
+
+
 @kernel
 def polynomials(pacf: In2, out: Out3) -> None:
     """out[r, k] is the lag polynomial of the first k partial autocorrelations."""
@@ -42,3 +52,18 @@ def polynomials(pacf: In2, out: Out3) -> None:
         for k in range(order + 1):
             for j in range(order + 1):
                 scatter(out, (r, k, j), stages[k, j])
+
+
+@kernel
+def step_down(polynomial: In2, bound: float, pacf: Out2) -> None:
+    """Partial autocorrelations of 1 + c1 B + ..., held within `bound`; zero where they don't exist."""
+    order = polynomial.shape[1]
+    stages = zeros((order + 1, order + 1))
+    for r in range(0, len(polynomial), WIDTH):
+        load_polynomial(polynomial, r, stages[order])
+        for k in range(order, 0, -1):
+            last = -stages[k, k]
+            last = where(abs(last) <= bound, last, where(last > 0.0, bound, where(last < 0.0, -bound, 0.0)))
+            scatter(pacf, (r, k - 1), last)
+            for j in range(1, k):
+                stages[k - 1, j] = (stages[k, j] + last * stages[k, k - j]) / (1.0 - last * last)

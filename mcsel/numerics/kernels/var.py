@@ -5,8 +5,7 @@ diagonal holds reciprocals, as `cholesky` leaves it, but for those last columns.
 """
 
 from mcsel.numerics.kernels.compile import Flat, In1, In2, In3, Out1, Out2, Out3, inner, kernel
-from mcsel.numerics.kernels.filters import lagged_sums
-from mcsel.numerics.kernels.lagged import SPARE, centre, earlier
+from mcsel.numerics.kernels.lagged import SPARE, centre, earlier, lagged_sums
 from mcsel.numerics.kernels.lanes import WIDTH, Block, gather, over, scatter, some, splat, where, zeros
 from mcsel.numerics.kernels.linalg import back_substitute, cholesky, dot
 from mcsel.numerics.kernels.qr import absorb
