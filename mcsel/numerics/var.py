@@ -56,25 +56,24 @@ def at_lags(y: Floats, which: Iterable[int], first: int) -> Floats:
 
 
 def _by_normal_equations(y: Floats, order: int, constant: bool) -> tuple[Floats, Floats, Ints]:
-    """The factors as the kernels hold them, the series' origins, and the replications that lost too many digits."""
+    """The factors as the kernels hold them, the `mean` of `var.factorise`, and the replications that lost digits."""
     count, size, _ = y.shape
     columns = constant + size * (order + 1)
-    factors, origin, inflation = arena(ceil(count / WIDTH) * columns**2), across(count, size), np.empty(count)
-    var.factorise(y, order, constant, factors, origin, inflation)
-    return factors, origin, np.flatnonzero(~(inflation < _MOST_INFLATION))
+    factors, mean, inflation = arena(ceil(count / WIDTH) * columns**2), across(count, size), np.empty(count)
+    var.factorise(y, order, constant, factors, mean, inflation)
+    return factors, mean, np.flatnonzero(~(inflation < _MOST_INFLATION))
 
 
 def factorise_lags(y: Floats, order: int, constant: bool) -> Factor:
     """What `factorise` gives for one series on its lags, in a time that grows with the order and not its square."""
     x, present, count, columns = lags(y, order), y[:, order:], len(y), constant + order + 1
-    near_zero = y - y[:, :1] if constant else y  # or a high level would cost the origin its digits
-    factors, origin, unsure = _by_normal_equations(near_zero[:, None], order, constant)
+    factors, mean, unsure = _by_normal_equations(y[:, None], order, constant)
     r = factors.reshape(-1, columns, columns, WIDTH).transpose(2, 1, 0, 3).reshape(columns, columns, -1).T[:count]
     for j in range(columns - 1):
         r[:, j, j] = 1 / r[:, j, j]
     if constant:  # a Factor measures each column from its first row
-        first_row = np.roll(near_zero[:, order::-1], -1, axis=1)
-        r[:, 0, 1:] += r[:, 0, :1] * (origin - first_row)
+        first_row = np.roll(y[:, order::-1], -1, axis=1) - y[:, :1]
+        r[:, 0, 1:] += r[:, 0, :1] * (mean - first_row)
     if len(unsure):
         r[unsure] = factorise(lags(y[unsure], order), present[unsure], constant).r
     return Factor(x, present, constant, r)
@@ -96,6 +95,7 @@ def fit_var(y: Floats, order: int, constant: bool) -> VarFits:
     rows, present = n - order, constant + size * order
     columns, lagged = present + size, np.arange(present)
     factors, origin, unsure = _by_normal_equations(y, order, constant)
+    origin += y[..., 0] * constant
 
     floors, rank = across(count, 1, size), np.full(count, present)
     step = ceil(_MOST_VALUES / (columns * rows))

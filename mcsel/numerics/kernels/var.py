@@ -40,44 +40,50 @@ def simulate(weights: In2, state: In2, mean: In1, y: Out3) -> None:
 
 
 @inner
+def _column(i: int, lag: int, size: int, order: int, constant: bool) -> int:
+    """Where a factor has series i at this lag."""
+    return constant + size * (lag - 1 if lag else order) + i
+
+
+@inner
 def _cross_products(series: Block, order: int, constant: bool, sums: Block, gram: Block) -> None:
-    """Over the common sample. The last of `series` is all ones."""
-    size, first, end = len(series) - 1, SPARE + order, series.shape[1]
-    present = len(gram) - size
-    if constant:
-        gram[0, 0] = end - first
-    for i in range(size + constant):
+    """Over the common sample."""
+    size, first, end = len(series), SPARE + order, series.shape[1]
+    for i in range(size):
         for j in range(size):
-            lagged_sums(series[i], series[j], first, end - first, 0, order + 1 if i < size else 1, sums)
-            for gap in range(order + 1 if i < size else 1):
+            lagged_sums(series[i], series[j], first, end - first, 0, order + 1, sums)
+            for gap in range(order + 1):
                 total = sums[gap]
                 for lag in range(order + 1 - gap):
-                    row = constant + (lag - 1) * size + i if lag else present + i
-                    column = constant + (lag + gap - 1) * size + j if lag + gap else present + j
-                    if i == size:
-                        row = 0
+                    row, column = _column(i, lag, size, order, constant), _column(j, lag + gap, size, order, constant)
                     gram[min(row, column), max(row, column)] = total
                     total = earlier(total, series[i], series[j], gap, first - lag, end - lag)
+        if constant:
+            gram[0, 0], total = end - first, splat(0.0)
+            for t in range(first, end):
+                total += series[i, t]
+            for lag in range(order + 1):
+                gram[0, _column(i, lag, size, order, constant)] = total
+                total = total + series[i, first - lag - 1] - series[i, end - lag - 1]
 
 
 @kernel
-def factorise(y: In3, order: int, constant: bool, space: Flat, origin: Out2, inflation: Out1) -> None:
-    """From the normal equations of the series less their `origin`.
+def factorise(y: In3, order: int, constant: bool, space: Flat, mean: Out2, inflation: Out1) -> None:
+    """From the normal equations of the series. With a constant, their first values and then their `mean` come off.
 
     `inflation` sums each column's square over what is new in it, and so tells how many digits were lost.
     """
     count, size, n = y.shape
     columns = constant + size * (order + 1)
     factors = over(space, ((count + WIDTH - 1) // WIDTH, columns, columns))
-    series, sums, squares = zeros((size + 1, SPARE + n)), zeros((order + 1 + SPARE,)), zeros((columns,))
-    for t in range(n):
-        series[size, SPARE + t] = 1.0
+    series, sums, squares = zeros((size, SPARE + n)), zeros((order + 1 + SPARE,)), zeros((columns,))
     for r in range(0, count, WIDTH):
         for i in range(size):
             first = gather(y, (r, i, 0)) * int(constant)
             for t in range(n):
                 series[i, SPARE + t] = gather(y, (r, i, t)) - first
-            scatter(origin, (r, i), first + centre(series[i], SPARE, n) if constant else first)
+            if constant:
+                scatter(mean, (r, i), centre(series[i], SPARE, n))
         factor, total = factors[r // WIDTH], splat(0.0)
         _cross_products(series, order, constant, sums, factor)
         for j in range(columns):
