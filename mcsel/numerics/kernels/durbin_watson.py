@@ -14,7 +14,11 @@ from mcsel.numerics.kernels.compile import In1, In2, In3, Out1, inner, kernel
 from mcsel.numerics.kernels.lanes import WIDTH, Block, Lanes, lane, log, only, some, splat, where, zeros
 
 _STEP = 0.2  # of the midpoint rule in asinh(t / width); its error is near exp(-pi^2 / (2 step))
+_MOST_POINTS = 320
+_NEGLIGIBLE = 1e-10  # a term's share of the integral, at which the rule stops
 _TINY = 1e-6  # the imaginary step that gives a derivative
+_MOST_NARROWINGS = 16  # of the bracket round the saddle point, each by eight points inside it
+_NARROW = 0.2  # the bracket's squared length, in widths of the integrand
 
 
 @inner
@@ -76,7 +80,7 @@ def _saddle(eigenvalues: In1, basis: In2, c: float, sign: float, gram: Block) ->
     """
     low, high = 0.02 / math.sqrt(len(eigenvalues)), 1e14
     falling, rising = -math.inf, math.inf
-    for _ in range(16):
+    for _ in range(_MOST_NARROWINGS):
         ratio, g = (high / low) ** (1.0 / (WIDTH + 1)), splat(0.0)
         for i in range(WIDTH):
             g = where(only(i), low * ratio ** (i + 1), g)
@@ -86,7 +90,7 @@ def _saddle(eigenvalues: In1, basis: In2, c: float, sign: float, gram: Block) ->
                 high, rising = lane(g, i), lane(slope, i)
                 break
             low, falling = lane(g, i), lane(slope, i)
-        if (rising - falling) * (high - low) < 0.2:
+        if (rising - falling) * (high - low) < _NARROW:
             return low, math.sqrt((high - low) / (rising - falling))
     return math.nan, math.nan
 
@@ -97,7 +101,7 @@ def _tail(eigenvalues: In1, basis: In2, c: float, sign: float, gram: Block) -> f
     if math.isnan(g):
         return 0.0
     total = 0.0
-    for first in range(0, 320, WIDTH):
+    for first in range(0, _MOST_POINTS, WIDTH):
         growth = splat(0.0)
         for i in range(WIDTH):
             growth = where(only(i), math.exp(_STEP * (first + i + 0.5)), growth)
@@ -106,7 +110,7 @@ def _tail(eigenvalues: In1, basis: In2, c: float, sign: float, gram: Block) -> f
         for i in range(WIDTH):
             term = math.exp(lane(modulus, i)) * lane(dt, i)
             total += term * math.cos(lane(phase, i))
-        if not term > 1e-10 * total:
+        if not term > _NEGLIGIBLE * total:
             break
     return total / math.pi
 
