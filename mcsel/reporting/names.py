@@ -14,7 +14,7 @@ _CRITERIA = {
 def label(value: Any) -> str:
     """One line of text, without control characters."""
     text = f"{value:.12g}" if isinstance(value, float) else str(value)
-    return "".join(letter if letter.isprintable() else " " for letter in text)
+    return text if text.isprintable() else "".join(letter if letter.isprintable() else " " for letter in text)
 
 
 class Typeset(str):
@@ -27,18 +27,18 @@ def _pieces(text: str) -> list[tuple[str, str | None]]:
     return text.pieces if isinstance(text, Typeset) else [(text, None)]
 
 
-def _from_pieces(pieces: list[tuple[str, str | None]]) -> str:
-    text = "".join(plain for plain, _ in pieces)
-    if not any(tex for _, tex in pieces):
-        return text
-    found = Typeset(text)
+def _from_pieces(pieces: list[tuple[str, str | None]]) -> Typeset:
+    found = Typeset("".join(plain for plain, _ in pieces))
     found.pieces = pieces
     return found
 
 
 def joined(separator: str, texts: Iterable[str]) -> str:
     """`separator.join` of those that aren't empty, keeping their TeX."""
-    return _from_pieces([piece for text in texts if text for piece in [(separator, None), *_pieces(text)]][1:])
+    kept = list(filter(None, texts))
+    if Typeset not in map(type, kept):
+        return separator.join(kept)
+    return _from_pieces([piece for text in kept for piece in [(separator, None), *_pieces(text)]][1:])
 
 
 def typeset(text: str, escape: Callable[[str], str], usable: Callable[[str], bool] = bool) -> str:
@@ -78,7 +78,8 @@ class Names:
 
     def __call__(self, value: Any) -> str:
         text = label(value)
-        return _from_pieces([(self.printed.get(text, text), self.tex.get(text))])
+        plain, tex = self.printed.get(text, text), self.tex.get(text)
+        return _from_pieces([(plain, tex)]) if tex else plain
 
     def settings(self, columns: Mapping[str, Any], brief: bool = True) -> str:
         return joined(", ", (setting(self(name), self(value), brief) for name, value in columns.items()))

@@ -26,7 +26,10 @@ def _span(values: Sequence[str]) -> str:
 
 
 class Strips:
-    """Of the columns `by`, those of the cells make the strips and the others the panels. `x` runs within a strip."""
+    """Of the columns `by`, those of the cells make the strips and the others the panels. `x` runs within a strip.
+
+    Each row of the frame has a `strip` and a place along the x axis, on which the strips start a `pitch` apart.
+    """
 
     def __init__(self, request: Request, frame: pd.DataFrame, x: str, by: list[str]) -> None:
         names = request.names
@@ -40,23 +43,22 @@ class Strips:
         self.label = joined(", ", map(names, outer + [x] * is_cut))
         self.note = "" if is_cut else joined(" ", ["Across each strip,", names(x), f"is {listing(values)}."])
 
-        self.strip = np.zeros(len(frame), int)  # of each row
-        self.texts: list[str] = []
+        self.strip = np.zeros(len(frame), int)
+        self.texts: list[str] = []  # of each strip
+        columns = [frame[name].tolist() for name in outer]
         for _, rows in request.facets(frame, outer):
-            setting = [names(frame[name].iat[rows[0]]) for name in outer]
+            setting = [names(column[rows[0]]) for column in columns]
             present, inverse = np.unique(piece[rows], return_inverse=True)
             self.strip[rows] = len(self.texts) + inverse
             self.texts += [joined(", ", [*setting, _span(pieces[i]) if is_cut else ""]) for i in present]
         self.places = self.strip * self.pitch + step + 1.0
 
         most = int(np.clip(_MOST_PLACES // self.pitch, 1, _MOST_STRIPS))
-        self.across = ceil(len(self.texts) / ceil(len(self.texts) / most))
+        lines = ceil(len(self.texts) / most)
+        self.across = ceil(len(self.texts) / lines)  # strips in a panel, evened out
         kinds = request.facets(frame, [name for name in by if name not in outer])
-        panels = [
-            (title, rows[self.strip[rows] // self.across == line])
-            for line in range(ceil(len(self.texts) / self.across))
-            for title, rows in kinds
-        ]
+        line_of = self.strip // self.across
+        panels = [(title, rows[line_of[rows] == line]) for line in range(lines) for title, rows in kinds]
         self.panels = [(title, rows) for title, rows in panels if len(rows)]
 
     def _beside(self, rows: Ints) -> Ints:
