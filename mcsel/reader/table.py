@@ -50,9 +50,7 @@ def matches(text: Text, pattern: str) -> Bools:
 class Table:
     source: str
     names: Sequence[str]
-    columns: Sequence[
-        Any
-    ]  # arrays of NumPy or pandas, or a text file's chunks of Text; each starts at the file's row 1
+    columns: Sequence[Any]  # arrays of NumPy or pandas, or a text file's chunks of Text; each starts at row 1
     filled: Bools  # whether each of the file's rows holds anything
     rows: Ints  # the numbers of the rows in use, rising
     choices: Choices
