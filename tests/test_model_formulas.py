@@ -243,6 +243,38 @@ def test_without_x_the_other_usable_columns_are_taken(tmp_path):
     assert {"a[6]", "a[rotary]"} < set(mcsel.regress(mixed, formula="y ~ . - a + C(a)").coefficients)
 
 
+def test_no_column_that_gives_the_time_is_taken_as_a_regressor_or_a_series(tmp_path):
+    frame, dates = data(1)[["y", "a"]], pd.date_range("1990", periods=90, freq="QS")
+    frame.assign(year=dates.year, quarter=dates.quarter).to_csv(tmp_path / "parts.csv", index=False)
+    frame.assign(year=dates.year, quarter=dates.quarter, date=dates).to_csv(tmp_path / "both.csv", index=False)
+    frame.assign(wave=dates).to_stata(tmp_path / "d.dta", write_index=False, convert_dates={"wave": "tq"})
+    for path in (tmp_path / name for name in ("parts.csv", "both.csv", "d.dta")):
+        assert mcsel.regress(path, "y").coefficients == pytest.approx(mcsel.regress(frame, "y").coefficients)
+        assert mcsel.select(path, model="var", p=1).table.loglik[0] == pytest.approx(
+            mcsel.select(frame, model="var", p=1).table.loglik[0]
+        )
+    running = frame.assign(date=dates, sales_to_date=frame.y.cumsum())
+    assert list(mcsel.regress(running, "y").coefficients) == ["intercept", "a", "sales_to_date"]
+    survey = frame.assign(year=dates.year)
+    assert list(mcsel.regress(survey, "y").coefficients) == ["intercept", "a", "year"]
+
+
+def test_a_spline_forecasts_beyond_the_range_fitted():
+    frame = data(1).assign(y=lambda d: d.y + 2 * d.c**3)
+    fit = mcsel.regress(frame, formula="y ~ bs(c, df=4)", forecast=pd.DataFrame({"c": [-0.5, 0.3, 1.5]}))
+
+    def truncated_powers(c):
+        return np.column_stack([np.vander(c, 4), np.maximum(c - frame.c.median(), 0) ** 3])
+
+    expected = sm.OLS(frame.y, truncated_powers(frame.c)).fit().predict(truncated_powers(np.array([-0.5, 0.3, 1.5])))
+    np.testing.assert_allclose([row["forecast"] for row in fit.forecasts], expected, rtol=1e-9)
+
+
+def test_a_table_of_the_best_of_each_size_says_so():
+    x = np.random.default_rng(0).normal(size=(60, 22))
+    assert "Of the 22 models that are each the best of their size" in str(mcsel.select(y=x[:, 0], x=x[:, 1:]))
+
+
 def test_the_order_of_the_columns_doesnt_matter():
     frame = data(1).assign(y=lambda d: d.y + 9 * d.c)
     assert {mcsel.select(frame, "y", x, model="regression").chosen["bic"] for x in ("h,c", "c,h")} == {"c"}

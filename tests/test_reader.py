@@ -458,8 +458,12 @@ def test_a_stata_time_variable_counts_its_periods_from_1960(tmp_path, unit, freq
 def test_durbin_watson_gives_a_verdict_only_for_what_may_be_a_series():
     countries = PLAIN.set_axis(["a" * i for i in range(1, 31)]).reset_index()
     holed = PLAIN.assign(y=PLAIN.y.mask(PLAIN.index == 7))
-    for frame, series in ((FRAME, True), (PLAIN, True), (PANEL, False), (holed, False), (countries, False)):
-        assert ("5% level" in mcsel.regress(frame, "y", "x1").verdict) == series
+    cars = countries.assign(index=countries["index"] + " 240")
+    for frame in (FRAME, PLAIN, PLAIN.assign(name=[f"run {i}" for i in range(30)])):
+        assert "5% level" in mcsel.regress(frame, "y", "x1").verdict
+    for frame in (PANEL, holed, countries, cars):
+        assert "no verdict" in mcsel.regress(frame, "y", "x1").verdict
+    assert "5% level" in mcsel.regress(cars, "y", "x1", method="prais_winsten").verdict
 
 
 @pytest.mark.parametrize("dtype", ["Int64", "Float32", "int64[pyarrow]", "string[python]", "string[pyarrow]", object])

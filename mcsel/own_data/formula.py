@@ -117,6 +117,8 @@ def _code(node: ast.expr, names: list[str], outermost: bool = False) -> str:
             if function in _BASES and outermost and arguments:
                 options = [_option(None, one) for one in arguments[1:]]
                 options += [_option(one.arg or "", one.value) for one in keywords]
+                if function == "bs":  # as R does, for a forecast beyond the range fitted
+                    options.append("extrapolation='extend'")
                 return f"{function}({', '.join([_code(arguments[0], names), *options])})"
             if function in ("C", *_BASES):
                 raise InputError(f"formula: {function}() stands alone on a column, as in C(a) or poly(a, 2)")

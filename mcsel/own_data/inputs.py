@@ -74,7 +74,9 @@ def _model(data: Any, y: Any, x: Any, formula: Any, choices: Choices, intercept:
     if is_table(data) and y is not None:
         model = Formula.of_columns(str(y), listed_names(x), intercept)
         return open_table(data, model.all_columns, choices), replace(model, has_dot=x is None)
-    if isinstance(data, str | os.PathLike) or (data is None) == (y is None) or isinstance(y, str):
+    if isinstance(data, str | os.PathLike):
+        raise InputError("say what to explain: give the name of a column as y, or a formula")
+    if (data is None) == (y is None) or isinstance(y, str):
         raise InputError("give a file or DataFrame with the name of y or a formula, or else arrays as y and x")
     table, outcome_name, names = from_arrays(data if y is None else y, x if np.size(x) else None, choices)
     return table, Formula.of_columns(outcome_name, names, intercept)

@@ -15,6 +15,7 @@ from mcsel.core.terms import Terms
 from mcsel.criteria.context import Context
 from mcsel.criteria.criterion import Criterion, Scoring
 from mcsel.own_data.text import Block, shown
+from mcsel.searches.found import BestBySize
 from mcsel.searches.glm import UnpenalisedSearch
 from mcsel.searches.glm_subsets import MOST_FITTED, AllSubsetsGlmPath, BestGlmPath
 from mcsel.searches.search import Search
@@ -119,7 +120,10 @@ class ModelTable:
         indices, note = self.steps, "A star marks each criterion's choice."
         if len(indices) > MAX_PRINTED:
             more = f"the {_BEST_UNASKED} nearest, or with --search all every one" if self._is_cut else "all"
-            note += f" Of {len(indices):,} models, these are the {_BEST} that score nearest to each; --json has {more}."
+            count = f"{len(indices):,} models"
+            if isinstance(self.path, BestBySize):
+                count = f"the {count} that are each the best of their size"
+            note += f" Of {count}, these are the {_BEST} that score nearest to each; --json has {more}."
             indices = self._best(_BEST)
         columns = {key: [shown(value) for value in values] for key, values in self.columns(indices).items()}
         if "lambda" in columns:  # which names the row, so its model can be cut short

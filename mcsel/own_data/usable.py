@@ -11,7 +11,8 @@ from mcsel.config.exceptions import InputError
 from mcsel.own_data.factors import codes, levels_of, too_many_levels
 from mcsel.own_data.text import first_few
 from mcsel.reader.numbers import ANY_NUMBER, numbers, present
-from mcsel.reader.order import timeline
+from mcsel.reader.order import possible_clocks
+from mcsel.reader.read import AS_A_DATE
 from mcsel.reader.table import Table, matches, simplified
 
 _LABEL = r"|unnamed: \d+|index|obs|rownames|(.*[ _.])?id"
@@ -46,24 +47,29 @@ def _flaw(table: Table, column: int) -> str | None:
     return "row labels" if is_label else None
 
 
-def _time(table: Table, outcome: int) -> int | None:
-    """A year that recurs, as in a cross-section, is a regressor like any other."""
+def _time_columns(table: Table, outcome: int) -> set[int]:
+    """All that give the time, alone or together. A year that recurs, as in a cross-section, is a regressor."""
+    columns: set[int] = set()
     with suppress(InputError):  # reading the rows will say what is wrong with the dates
-        clock = timeline(table, outcome)
-        if clock and (table.choices.time is not None or (clock.in_order and clock.steps.all())):
-            return clock.column
-    return None
+        for rank, clock in enumerate(possible_clocks(table, outcome)):
+            never_recurs = clock.in_order and clock.steps.all()
+            is_time = rank == 0 or clock.is_even  # beside the dates, "sales to date" is a regressor
+            if table.choices.time is not None or (never_recurs and is_time):
+                columns.update([clock.column, *clock.parts])
+    names = {table.names[column] for column in columns}
+    return columns | {column for column, name in enumerate(table.names) if name + AS_A_DATE in names}
 
 
 def usable_columns(table: Table, outcomes: list[int], among: Collection[int]) -> dict[int, str]:
     """Their names, by place. A note tells which were taken, and why the others weren't."""
-    taken, left, time = {}, defaultdict(list), _time(table, outcomes[0] if outcomes else -1)
+    taken, left = {}, defaultdict(list)
+    time = _time_columns(table, outcomes[0] if outcomes else -1)
     for column in among:
         if column in outcomes:
             continue
         name = table.names[column].strip()
         name = name if name and table.names.count(table.names[column]) == 1 else f"column {column + 1}"
-        if flaw := "the time" if column == time else _flaw(table, column):
+        if flaw := "the time" if column in time else _flaw(table, column):
             left[flaw].append(name)
         else:
             taken[column] = name

@@ -6,16 +6,18 @@ from typing import Literal
 
 import numpy as np
 import pandas as pd
+import pyarrow.compute as pc
 
 from mcsel.config.exceptions import InputError, brief
 from mcsel.core.arrays import Floats, Ints
-from mcsel.reader.numbers import present
-from mcsel.reader.order import Clock, timeline
-from mcsel.reader.table import Table, matches
+from mcsel.reader.numbers import VALUE, present
+from mcsel.reader.order import Clock, possible_clocks
+from mcsel.reader.table import Table
 
 # What the rows' order means: nothing; time, if they may be a series, for a test of the errors; or time.
 Order = Literal["none", "if a series", "series"]
 _ENDS = 500  # rows at each end of a cross-section whose dates are checked
+_LEAST_WORDS = 0.75  # the share of the rows' names that must differ even without their digits
 
 
 @dataclass(frozen=True)
@@ -33,7 +35,7 @@ def _read_clock(table: Table, outcome: int, order: Order) -> Clock | None:
         return None
     if order == "none" and len(table.rows) > 2 * _ENDS:
         table = table.take(np.r_[:_ENDS, -_ENDS:0])
-    clock = timeline(table, outcome)
+    clock = next(iter(possible_clocks(table, outcome)), None)
     if clock and (unread := np.isnan(clock.times)).any():
         text = table.text(clock.column)
         if order != "series":
@@ -44,11 +46,12 @@ def _read_clock(table: Table, outcome: int, order: Order) -> Clock | None:
 
 
 def _names_units(table: Table, column: int) -> bool:
-    """Whether it has a different word for each row, as a list of countries does."""
-    if table.dtype(column).kind != "O" or re.search(r"\d", table.cell(table.rows[0], column)):
+    """Whether it has a name for each row, as of countries or cars. Week 1, Week 2 and so on differ only in numbers."""
+    if table.dtype(column).kind != "O" or re.fullmatch(VALUE, table.cell(table.rows[0], column)):
         return False
     text = table.take(slice(_ENDS)).text(column)
-    return len(text.unique()) == len(text) and bool(matches(text, r"\D*").all())
+    words = pc.replace_substring_regex(text, r"\d", "")
+    return len(text.unique()) == len(text) and len(words.unique()) > _LEAST_WORDS * len(text)
 
 
 def _refuse_disorder(table: Table, clock: Clock) -> None:
@@ -73,7 +76,7 @@ def _is_series(table: Table, clock: Clock | None, order: Order, has_holes: bool)
         return clock.in_order and bool(clock.steps.all())
     if order == "none":
         return False
-    if table.choices.keep_order or table.choices.drop_missing:
+    if order == "series" or table.choices.keep_order or table.choices.drop_missing:
         return True
     return not has_holes and not any(_names_units(table, i) for i in range(len(table.names)))
 

@@ -25,6 +25,7 @@ _LIKE_YEAR = r"(1[5-9]|2[01])\d\d(\d\d){0,2}"  # perhaps with a month and a day
 _SPELT = rf"(?!({VALUE})$).*\d.*|\d+\.\d+\..*|[01]\d\.(19|20)\d\d"  # has digits, but is no number
 _LIKE_DATE = rf"{_LIKE_YEAR}(\.0)?|{_SPELT}"
 _SLACK = 1.5  # months differ in length, and holidays move a weekly date
+_MOST = 0.7  # of the steps, which leaves room for weekends and gaps
 _LONGEST_HOLIDAY = 13  # days
 
 
@@ -33,6 +34,7 @@ class Clock:
     column: int
     times: Floats  # days since 1970, or a count; NaN where a cell is missing or unreadable
     counts: bool = False
+    parts: tuple[int, ...] = ()  # the further columns that refine it, as a month does a year
 
     @cached_property
     def steps(self) -> Floats:
@@ -48,6 +50,11 @@ class Clock:
     def in_order(self) -> bool:
         return bool((self.steps * self.step >= 0).all())
 
+    @property
+    def is_even(self) -> bool:
+        """Whether most steps are the usual one, but for the months' lengths."""
+        return bool(np.isclose(self.steps, self.step, rtol=0.05).sum() > _MOST * len(self.steps))
+
     def astray(self, steps: Floats) -> Bools:
         """Which steps aren't the usual one. Daily data may skip holidays, and a count of anything else than 1."""
         usual, size = abs(self.step), abs(steps)
@@ -61,7 +68,7 @@ class Clock:
     def is_regular(self, ties: bool) -> bool:
         steps = self.steps[self.steps != 0] if ties else self.steps
         usual = int(np.sum((steps * self.step > 0) & ~self.astray(steps)))
-        return abs(self.step) <= YEAR and usual > 0.7 * len(steps)
+        return abs(self.step) <= YEAR and usual > _MOST * len(steps)
 
     def fail(self, table: Table, bad: Bools, problem: str) -> InputError:
         """At the first bad row, with the longest stretch of rows that is in order and even."""
@@ -132,12 +139,14 @@ def _refined(clock: Clock, part: Clock, name: str) -> Clock:
     size = np.nanmax(part.times)
     unit = ("q" if size <= 4 else "m") if name == "period" else name[0]
     if unit in "qmw" and not clock.counts and not np.nansum(clock.times % YEAR):
-        return replace(clock, times=clock.times + (part.times - 1) * DAYS_IN[unit])
-    return replace(clock, times=clock.times + part.times / (size + 1) * abs(clock.step or 1))
+        offsets = (part.times - 1) * DAYS_IN[unit]
+    else:
+        offsets = part.times / (size + 1) * abs(clock.step or 1)
+    return replace(clock, times=clock.times + offsets, parts=(*clock.parts, part.column))
 
 
-def timeline(table: Table, outcome: int) -> Clock | None:
-    """The column that tells the time best: dates before counts, then in order, then distinct, then the first."""
+def possible_clocks(table: Table, outcome: int) -> list[Clock]:
+    """The best first: dates before counts, then in order, then distinct, then in the table's order."""
     chosen = None if table.choices.time is None else table.find(table.choices.time)
     names = [simplified(name) for name in table.names]
     if {"year", "yr", "yy", "yyyy"}.intersection(names):  # away from a year, mm is a length
@@ -153,4 +162,4 @@ def timeline(table: Table, outcome: int) -> Clock | None:
         moves = clock.step or not clock.steps.size  # a count that cycles, or a constant, is no clock
         if clock.column == chosen or (chosen is None and moves and (clock.in_order or not clock.counts)):
             options.append(clock)
-    return max(options, key=lambda it: (not it.counts, it.steps.size > 0, it.in_order, it.steps.all()), default=None)
+    return sorted(options, key=lambda it: (not it.counts, it.steps.size > 0, it.in_order, it.steps.all()), reverse=True)

@@ -15,6 +15,8 @@ from mcsel.reader.numbers import UNCOMPUTED
 from mcsel.reader.table import Choices, Table
 from mcsel.reader.text_file import read_text
 
+AS_A_DATE = " as a date"  # ends the name of the column that has the dates of a Stata time variable
+
 
 def _array(column: pd.Series | pd.Index) -> Any:
     """pandas' own arrays keep categories, periods and time zones, but only slow the plain numbers down."""
@@ -35,7 +37,7 @@ def from_frame(frame: pd.DataFrame, source: str, choices: Choices) -> Table:
 def _read_stata(path: Path) -> pd.DataFrame:
     """A time variable keeps Stata's number, and a further column has its date."""
     dates = pd.read_stata(path, convert_categoricals=False).select_dtypes("datetime")
-    return pd.read_stata(path, convert_categoricals=False, convert_dates=False).join(dates.add_suffix(" as a date"))
+    return pd.read_stata(path, convert_categoricals=False, convert_dates=False).join(dates.add_suffix(AS_A_DATE))
 
 
 def _value(cell: Any) -> object:
