@@ -128,6 +128,29 @@ def test_only_labels_that_opt_in_are_tex(study):
     assert texts[:4] == ["AIC", "AICc", "BIC", "HQ$_2$"] and texts[5] == r"\$mine\$"
 
 
+def test_wrapped_text_keeps_its_tex_and_its_settings_whole(study):
+    note = study.plot("positives", where={"sigma": 1}, size=(2.6, 2.6)).texts[-1].get_text()
+    assert "\n" in note and r"$\sigma$ = 1;" in note
+    assert literal("costs $1 or $2 where n = 40", 1.4, 2).splitlines() == [r"costs \$1 or \$2 where", "n = 40"]
+
+
+def test_a_log_scale_has_two_ticks_and_every_band(run):
+    dgp = {"kind": "polynomial", "mean": "exp(-x^2)*cos(a*x)", "x": {"kind": "uniform", "low": -2, "high": 2}, "snr": 3}
+    fits = {"candidates": {"kind": "polynomial", "degree": "0..10"}, "criteria": ["aic", "bic"], "measures": ["risk"]}
+    results = run(fits, n=[25, 100], dgp=dgp, sweep={"a": [1, 3]}, replications=400, seed=3)
+    risks = results.prediction
+    assert (risks.risk < 1.96 * risks.risk_mcse).any()
+    for axes, (_, rows) in zip(results.plot("risk").axes, risks.groupby("n"), strict=True):
+        low, high = axes.get_ylim()
+        assert axes.get_yscale() == "log" and sum(low <= tick <= high for tick in axes.get_yticks()) >= 2
+        heights = np.concatenate([path.vertices[:, 1] for path in axes.collections[0].get_paths()])
+        assert np.isclose(heights[:, None], (rows.risk + 1.959964 * rows.risk_mcse).to_numpy()).any(axis=0).all()
+
+
+def test_where_takes_an_array(study):
+    assert titles(study.plot("risk", where={"n": study.success["n"].unique()[:2]})) == ["n = 20", "n = 40"]
+
+
 def test_any_measure_along_any_column(study):
     (axes,) = study.plot(measure="fdr", x="sigma", where={"n": "40", "criterion": ["AIC", "bic"]}).axes
     rows = study.support.query("n == 40 and criterion == 'bic'")

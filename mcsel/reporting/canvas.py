@@ -176,11 +176,26 @@ def _is_mathtext(tex: str) -> bool:
     return not re.search(r"[\\${}~]", re.sub(r"\$[^$]+\$", "", tex))
 
 
+def _between_words(text: str, width: float, points: float) -> list[str]:
+    """The lines of matplotlib's text. Mathematics and a setting such as n = 40 each stay on one."""
+    lines: list[str] = []
+    for word in re.findall(r"(?:\\\$|\$[^$]+\$| = |\S)+", text):
+        if lines and extent(longer := f"{lines[-1]} {word}", points)[0] <= width:
+            lines[-1] = longer
+        else:
+            lines.append(word)
+    return lines
+
+
 def literal(text: str, width: float = 100, lines: int = 1, points: float = LABEL) -> str:
     """Text for matplotlib, wrapped to `width` inches. A long one loses its middle, as ends tend to differ."""
     whole = typeset(text, _escaped, _is_mathtext)
     if (needed := extent(whole, points)[0]) <= width:
         return whole
+    if needed <= lines * width:
+        parts = _between_words(whole, width, points)
+        if len(parts) <= lines and extent(found := "\n".join(parts), points)[0] <= width:
+            return found
     if isinstance(text, Typeset):
         return literal(str(text), width, lines, points)
     for letters in range(min(int(1.1 * len(text) * width / needed) + 1, len(text)), 0, -1):

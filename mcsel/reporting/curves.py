@@ -89,7 +89,7 @@ def _y_scale(table: Columns, plot: Curves, rows: Ints) -> Scale:
     y, low, high, theory, region = (table[key][rows] for key in (Y, LOW, HIGH, THEORY, REGION))
     if plot.may_be_log and (least := _least_clear_of_zero(y, low)) < np.inf:
         top = 2 * _highest(y)
-        return Scale(plot.y_label, (min(least / 2, top / 12), top), log=True)  # at least one power of ten, for a tick
+        return Scale(plot.y_label, (min(least / 2, top / 12), top), log=True)  # over a factor of 10, for two ticks
     return Scale(
         plot.y_label, (-0.03, 1.03) if plot.unit else limits(y, low, high, theory, y + region, [*plot.references])
     )
@@ -110,10 +110,6 @@ def _taken(table: Columns, rows: np.ndarray) -> Columns:
     return {key: column[rows] for key, column in table.items()}
 
 
-def _has_interval(low: Floats, high: Floats, up: Scale) -> np.ndarray:
-    return np.isfinite(low) & np.isfinite(high) & ((low > 0) | (not up.log))
-
-
 def _lines(points: Columns, name: str, style: dict[str, Any], look: dict[str, Any]) -> Iterator[Line2D]:
     """One series and its theory. Without a `look` of its own, a line has only some of its markers."""
 
@@ -132,12 +128,12 @@ def _region(areas: list[Floats], style: dict[str, Any]) -> PolyCollection:
     return PolyCollection(areas, edgecolor=style["color"], zorder=1.1, **_REGION)
 
 
-def _with_bands(by_series: dict[int, Columns], series: Series, up: Scale, look: dict[str, Any]) -> Iterator[Mark]:
+def _with_bands(by_series: dict[int, Columns], series: Series, look: dict[str, Any]) -> Iterator[Mark]:
     bands, colours = [], []
     for index, points in by_series.items():
         name, style = series[index]
         x, y, low, high, region = _broken(points, *(points[key] for key in (Y, LOW, HIGH, REGION)))
-        own = _bands(x, low, high, _has_interval(low, high, up))
+        own = _bands(x, low, high, np.isfinite(low) & np.isfinite(high))
         bands += own
         colours += [style["color"]] * len(own)
         if (region > 0).any():
@@ -147,14 +143,14 @@ def _with_bands(by_series: dict[int, Columns], series: Series, up: Scale, look: 
     yield PolyCollection(bands, facecolors=colours, alpha=alpha, linewidths=0)
 
 
-def _with_bars(by_series: dict[int, Columns], series: Series, up: Scale, width: float) -> Iterator[Mark]:
+def _with_bars(by_series: dict[int, Columns], series: Series, width: float) -> Iterator[Mark]:
     """Along names, where the series stand side by side."""
     bars, colours = [], []
     for index, points in by_series.items():
         name, style = series[index]
         x = points[_PLACE] + 0.7 * ((index + 0.5) / len(series) - 0.5)
         y, low, high, region = (points[key] for key in (Y, LOW, HIGH, REGION))
-        own = np.array([[x, low], [x, high]]).transpose(2, 0, 1)[_has_interval(low, high, up)]
+        own = np.array([[x, low], [x, high]]).transpose(2, 0, 1)[np.isfinite(low) & np.isfinite(high)]
         bars += list(own)
         colours += [style["color"]] * len(own)
         if (some := region > 0).any():
@@ -168,6 +164,8 @@ def _draw(
     table: Columns, plot: Curves, names: Names, series: Series, narrow: Strips | None, rows: Ints, size: Size
 ) -> Drawing:
     points, up = _taken(table, rows), _y_scale(table, plot, rows)
+    if up.log:  # an interval that reaches 0 runs off the panel; without it the least sure value would look exact
+        points[LOW] = np.where(points[Y] > 0, np.maximum(points[LOW], up.limits[0] / 2), np.nan)
     if narrow:
         across = narrow.scale(rows)
         points |= {_PLACE: narrow.places[rows], _STRIP: narrow.strip[rows]}
@@ -178,11 +176,11 @@ def _draw(
     by_series = {i: _taken(points, points[plot.series] == i) for i in np.unique(points[plot.series]).tolist()}
     named = across.ticks is not None and across.ticks.named
     if narrow:
-        artists = [*_with_bands(by_series, series, up, _IN_STRIPS), narrow.dividers(rows, up)]
+        artists = [*_with_bands(by_series, series, _IN_STRIPS), narrow.dividers(rows, up)]
     elif plot.joined or not named:
-        artists = [*_with_bands(by_series, series, up, {})]
+        artists = [*_with_bands(by_series, series, {})]
     else:
-        artists = [*_with_bars(by_series, series, up, size[0])]
+        artists = [*_with_bars(by_series, series, size[0])]
     if named and len(true := np.unique(points[_PLACE][points[TRUE]])):
         artists.append(PolyCollection(_boxes(true, 0.92, *up.limits), facecolors=_SHADE, linewidths=0, zorder=0))
     artists += [Line2D(across.limits, [level, level], zorder=1, **REFERENCE) for level in plot.references]
@@ -236,7 +234,7 @@ def chart(
     plot = replace(plot, may_be_log=plot.may_be_log and any(wide))
     caption = f"{caption} Bands and bars are {bands}.".strip()
     if plot.may_be_log:
-        caption += " The logarithmic scale leaves out values and bands that reach 0."
+        caption += " The logarithmic scale leaves out values that are near or below 0."
     draw, keys = partial(_draw, table, plot, request.names, series, narrow), partial(_keys, table, plot, series)
     if narrow:
         note = request.note(joined(" ", [narrow.note, f"Bands: {bands}."]), frame, by)

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import is_list_like
 
 from mcsel.config.exceptions import InputError, brief, suggestion
 from mcsel.reporting.canvas import Series, series_style
@@ -29,10 +30,7 @@ class Request:
         self.tables, self.x, self.names = tables, x, Names.of(tables.run)
         self.known = catalogue(tables)
         self._styles: dict[str, dict[str, Any]] = {}
-        self.where = {
-            column: list(values) if isinstance(values, list | tuple | set | range) else [values]
-            for column, values in (where or {}).items()
-        }
+        self.where = {key: list(kept) if is_list_like(kept) else [kept] for key, kept in (where or {}).items()}
         keys = [*tables.cell_columns]
         if self.where or x:
             frames = (next(tables.parts(name)) for name in tables.names if name != "replications")

@@ -39,6 +39,8 @@ def _apart(at: np.ndarray, sizes: Sequence[float], gap: float) -> list[int]:
 def rounding(scale: Scale, bins: int) -> tuple[Locator, Formatter]:
     formatter: Formatter = FuncFormatter(lambda value, _: f"{value:z.6g}")
     if scale.log:
+        if bins > 1 and scale.limits[1] < 100 * scale.limits[0]:  # which may hold only one power of ten
+            return LogLocator(subs=(1, 3), numticks=10), formatter
         return LogLocator(numticks=bins + 1), formatter
     if 1e-3 < max(map(abs, scale.limits)) < 1e6:
         formatter = ScalarFormatter(useOffset=False, useMathText=False)
