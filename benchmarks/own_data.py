@@ -26,12 +26,24 @@ DGP = {"kind": "regression", "coefficients": [0, 3, 1.5, 0, 0, 2], "regressors":
 NESTED = {"n": [20, 40, 80, 160, 320], "dgp": DGP, "candidates": {"kind": "regression"}}
 CELLS = NESTED | {"sweep": {"t": "1..5", "snr": "1..8"}, "criteria": ["aic", "aicc", "bic", "hq", "cp", "adj_r2"]}
 STEPWISE = {f"at {level}‰": {"stepwise": "backward", "alpha": level / 1000} for level in range(1, 101)}
+ESTIMATED = CELLS | {
+    "criteria": ["aic", "bic"], "selectors": {"full": {"fixed": "full"}, "at 50‰": STEPWISE["at 50‰"]},
+    "baseline": "full", "estimators": ["ols", {"name": "ols", "after": "aic"}], "tests": ["durbin_watson"],
+}  # fmt: skip
 LARGE_REPORTS = {
     "200 cells and 6 criteria": CELLS,
     "200 sample sizes and 6 criteria": CELLS | {"n": "20..219", "sweep": {"t": [5]}},
-    "200 cells with selectors, estimators and a test": CELLS | {
-        "criteria": ["aic", "bic"], "selectors": {"full": {"fixed": "full"}, "at 50‰": STEPWISE["at 50‰"]},
-        "baseline": "full", "estimators": ["ols", {"name": "ols", "after": "aic"}], "tests": ["durbin_watson"],
+    "200 cells with selectors, estimators and a test": ESTIMATED,
+    "200 cells with 40 regressors": ESTIMATED | {
+        "n": [50, 80, 160, 240, 320], "dgp": DGP | {"regressors": 40}, "selectors": {"full": {"fixed": "full"}},
+    },
+    "192 cells of seven factors, with horizons": ESTIMATED | {
+        "n": [30, 60], "sweep": {"t": [1, 5], "snr": [1, 4], "rho": [0, 0.5], "a": [0, 1], "b": [1, 2]},
+        "scenarios": {
+            "independent normal errors": {}, "heavy tails $x$": {"errors": {"kind": "t", "df": 3}}, "third": {},
+        },
+        "dgp": DGP | {"coefficients": [0, "a", "b", 0, 0, 2]}, "tests": ["dw_bounds"], "horizons": "1..3",
+        "tex": {"rho": r"$\rho$"}, "replications": 300,
     },
     "100 criteria and 100 selectors": NESTED | {
         "sweep": {"t": [5]}, "criteria": [{"name": "gic", "formula": "a*k - 2*loglik", "a": range(1, 101)}],
@@ -93,6 +105,6 @@ def main() -> None:
         row(f"`mcsel {line[0]}`", duration(command(*line)[0]), "")
     heading("Large reports", "study", "measured", "target")
     for name, large_spec in LARGE_REPORTS.items():
-        folder = mcsel.run(large_spec | {"replications": 40}, SCRATCH / "large report", quiet=True).folder
+        folder = mcsel.run({"replications": 40} | large_spec, SCRATCH / "large report", quiet=True).folder
         seconds = command("report", folder)[0]
         row(name, duration(seconds), verdict("10 s", seconds < 10))
