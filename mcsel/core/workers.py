@@ -42,13 +42,13 @@ def _follow(parent: int) -> None:
 
 
 @contextmanager
-def started(workers: int) -> Iterator[Any]:
+def started(workers: int, **options: Any) -> Iterator[Any]:
     """A joblib `Parallel` that yields results as they come."""
     from joblib import Parallel, parallel_config
 
     with (
         parallel_config("loky", inner_max_num_threads=1, initializer=_follow, initargs=(os.getpid(),)),
-        Parallel(workers, return_as="generator_unordered", batch_size=1, max_nbytes=None) as parallel,
+        Parallel(workers, return_as="generator_unordered", batch_size=1, max_nbytes=None, **options) as parallel,
     ):
         yield parallel
 

@@ -9,9 +9,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.collections import Collection, LineCollection, PathCollection, PolyCollection
 from matplotlib.patches import Patch
-from matplotlib.path import Path
 from matplotlib.textpath import TextPath
-from matplotlib.transforms import Affine2D
 
 from mcsel.core.arrays import Floats, Ints
 from mcsel.reporting.canvas import (
@@ -32,6 +30,7 @@ from mcsel.reporting.canvas import (
     shade,
 )
 from mcsel.reporting.names import Names, abridged
+from mcsel.reporting.outlines import Outline, stamps
 from mcsel.reporting.request import Request
 
 MOST_MODELS = 12
@@ -71,10 +70,10 @@ def shares(frame: pd.DataFrame, x: str, most: int = MOST_MODELS) -> tuple[pd.Dat
 
 
 @cache
-def _outline_of(number: int) -> Path:
-    """Centred, in font sizes. Hundreds of these draw as one artist, where texts would take most of a report's time."""
+def _outline_of(number: int) -> Outline:
+    """Centred, in font sizes. As texts, hundreds of these would take most of a report's time."""
     path = TextPath((0, 0), str(number), size=1)
-    return path.transformed(Affine2D().translate(-0.318 * len(str(number)), -0.365))
+    return Outline(np.subtract(path.vertices, (0.318 * len(str(number)), 0.365)), path.codes)
 
 
 def _shades(rates: Floats) -> PolyCollection:
@@ -87,12 +86,10 @@ def _numbers(rates: Floats, width: float) -> Iterator[PathCollection]:
     percent = np.vectorize(lambda rate: round(100 * round(float(rate), 2)))(rates)  # as the tables round
     ems = 1.9 if percent.max() == 100 else 1.3
     points = min(_DIGITS, 72 * 0.9 * width / rates.shape[1] / ems)
-    if points >= _LEAST_DIGITS and (printed := percent >= _LEAST_PRINTED).any():
-        yield PathCollection(
-            [_outline_of(number) for number in percent[printed].tolist()], sizes=[points**2], linewidths=0,
-            offsets=np.argwhere(printed)[:, ::-1] + 0.5, transform=Affine2D(),
-            facecolors=np.where(rates[printed] > _DARK, "white", "black").tolist(),
-        )  # fmt: skip
+    printed = (percent >= _LEAST_PRINTED) & (points >= _LEAST_DIGITS)
+    for colour, some in (("white", printed & (rates > _DARK)), ("black", printed & (rates <= _DARK))):
+        places = (np.argwhere(some)[:, ::-1] + 0.5).tolist()
+        yield from stamps(zip(map(_outline_of, percent[some].tolist()), places, strict=True), colour, points)
 
 
 def _outlines(true: np.ndarray) -> PolyCollection:

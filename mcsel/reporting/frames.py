@@ -5,21 +5,15 @@ The two look alike. An Axes is for a figure that its user may go on with, but ta
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import lru_cache
 from typing import Any
 
 import numpy as np
-from matplotlib import rcParams
 from matplotlib.axes import Axes
 from matplotlib.collections import Collection
 from matplotlib.figure import Figure
-from matplotlib.font_manager import FontProperties
 from matplotlib.image import BboxImage
 from matplotlib.lines import Line2D
-from matplotlib.patches import PathPatch
-from matplotlib.path import Path
 from matplotlib.scale import LogTransform
-from matplotlib.textpath import TextPath
 from matplotlib.transforms import (
     Bbox,
     BboxBase,
@@ -32,13 +26,10 @@ from matplotlib.transforms import (
 
 from mcsel.core.arrays import Floats
 from mcsel.reporting.canvas import LABEL, SMALL, Drawing, Mark
+from mcsel.reporting.outlines import ABOVE, ASCENT, BELOW, LEFT, Outline, Point, outline, write
 from mcsel.reporting.ticks import LENGTH, PAD, REACH, Marks, rounding
 
-Point = tuple[float, float]
-
 _GRID: dict[str, Any] = {"color": "#e0e0e0", "linewidth": 0.6}
-_ASCENT, _LEADING, _BEARINGS = 0.76, 1.2, 0.12  # of a line of text, in font sizes
-_LEFT, _BELOW, _ABOVE = (-1, 0), (0, -1), (0, 1)
 
 
 @dataclass
@@ -118,39 +109,22 @@ def in_axes(page: Figure, frames: Sequence[Frame]) -> None:
         axes.yaxis.set_label_coords(-frame.y_gap / frame.box[2], 0.5)
 
 
-@lru_cache(maxsize=4096)
-def _outline(text: str, points: float, upright: bool, side: Point, *families: str) -> Path:
-    """In inches, from a point beside which it stands: (-1, 0) is to the left of it, and (0, 1) above."""
-    font = FontProperties(family=families, size=points)
-    lines = [TextPath((0, 0), line, prop=font) for line in text.splitlines() if line.strip()]
-    vertices, width = [], 0.0
-    for number, line in enumerate(lines):
-        x = np.asarray(line.vertices)[line.codes != Path.CLOSEPOLY, 0]
-        vertices.append(np.subtract(line.vertices, ((x.min() + x.max()) / 2, _LEADING * points * number)))
-        width = max(width, np.ptp(x) + _BEARINGS * points)
-    height = points * (1 + _LEADING * (len(lines) - 1))
-    centred = np.concatenate(vertices) - (0, _ASCENT * points - height / 2)
-    if upright:
-        centred, width, height = centred[:, ::-1] * (-1, 1), height, width
-    return Path((centred + np.multiply(side, (width, height)) / 2) / 72, np.concatenate([one.codes for one in lines]))
-
-
-def _lettering(frame: Frame, xs: Floats, ys: Floats) -> Iterator[tuple[Path, Point]]:
+def _lettering(frame: Frame, xs: Floats, ys: Floats) -> Iterator[tuple[Outline, Point]]:
     """Its texts, each with its place. `xs` and `ys` are those of the ticks."""
     left, bottom, width, height = frame.box
     middle, top = left + width / 2, bottom + height
     tops = left + width * frame.drawing.x.shares(frame.above.places)
     for texts, points, upright, side, places in (
-        (frame.left.texts, SMALL, False, _LEFT, [(left - REACH, y) for y in ys if frame.label_left]),
-        (frame.below.texts, SMALL, frame.below.upright, _BELOW, [(x, bottom - REACH) for x in xs if frame.label_below]),
-        (frame.above.texts, SMALL, frame.above.upright, _ABOVE, [(x, top + REACH) for x in tops]),
-        ([frame.title], LABEL, False, _ABOVE, [(middle, top + frame.title_gap - (1 - _ASCENT) * LABEL / 72)]),
-        ([frame.x_label], LABEL, False, _BELOW, [(middle, bottom - frame.x_gap)]),
-        ([frame.y_label], LABEL, True, _LEFT, [(left - frame.y_gap, bottom + height / 2)]),
+        (frame.left.texts, SMALL, False, LEFT, [(left - REACH, y) for y in ys if frame.label_left]),
+        (frame.below.texts, SMALL, frame.below.upright, BELOW, [(x, bottom - REACH) for x in xs if frame.label_below]),
+        (frame.above.texts, SMALL, frame.above.upright, ABOVE, [(x, top + REACH) for x in tops]),
+        ([frame.title], LABEL, False, ABOVE, [(middle, top + frame.title_gap - (1 - ASCENT) * LABEL / 72)]),
+        ([frame.x_label], LABEL, False, BELOW, [(middle, bottom - frame.x_gap)]),
+        ([frame.y_label], LABEL, True, LEFT, [(left - frame.y_gap, bottom + height / 2)]),
     ):
         for text, place in zip(texts, places, strict=False):
             if text.strip():
-                yield _outline(text, points, upright, side, *rcParams["font.family"]), place
+                yield outline(text, points, upright, side), place
 
 
 def _strokes(page: Figure, strokes: Sequence[Sequence[Point]], **style: Any) -> None:
@@ -170,11 +144,11 @@ def _put_drawing(page: Figure, drawing: Drawing, box: BboxBase) -> None:
 
 
 def flat(page: Figure, frames: Sequence[Frame]) -> None:
-    """All the page's spines and ticks are one line, and all its panels' texts one outline."""
+    """All the page's spines and ticks are one line, and its panels' texts are outlines."""
     inches, tick = page.dpi_scale_trans, LENGTH / 72
     rules: list[list[Point]] = []
     grid: list[list[Point]] = []
-    texts: list[tuple[Path, Point]] = []
+    texts: list[tuple[Outline, Point]] = []
     for frame in frames:
         drawing, (left, bottom, width, height) = frame.drawing, frame.box
         right, top = left + width, bottom + height
@@ -190,6 +164,4 @@ def flat(page: Figure, frames: Sequence[Frame]) -> None:
         texts += _lettering(frame, xs, ys)
     _strokes(page, grid, zorder=0.5, **_GRID)
     _strokes(page, rules, zorder=2.5, color="black", linewidth=0.8)
-    vertices, codes = zip(*((np.add(path.vertices, place), path.codes) for path, place in texts), strict=True)
-    letters = Path(np.concatenate(vertices), np.concatenate(codes))
-    page.add_artist(PathPatch(letters, transform=inches, facecolor="black", linewidth=0, snap=False, zorder=3))
+    write(page, texts)

@@ -19,7 +19,9 @@ from mcsel.reporting.canvas import STYLE
 from mcsel.results.seal import BLANK, sealed
 
 _PRINT_DPI = 300
-_NEARLY_WHITE = 248
+_WHITE = 0xFFFFFFFF  # an opaque pixel's four bytes
+_PAPER = 255  # its place in a palette, after the inks
+_SAVING = {"savefig.bbox": None, "pdf.compression": 1, "image.composite_image": False}
 _OPTIONS: dict[str, dict[str, Any]] = {
     "png": {"metadata": {"Software": BLANK}, "pil_kwargs": {"compress_type": zlib.Z_RLE}},
     "pdf": {"metadata": {"Creator": BLANK, "CreationDate": None}},
@@ -28,7 +30,7 @@ _OPTIONS: dict[str, dict[str, Any]] = {
 
 
 def image(figure: Figure, kind: str, dpi: int) -> bytes:
-    with matplotlib.rc_context(STYLE | {"savefig.bbox": None, "pdf.compression": 1}):
+    with matplotlib.rc_context(STYLE | _SAVING):
         figure.savefig(buffer := io.BytesIO(), format=kind, dpi=dpi, **_OPTIONS[kind])
     return buffer.getvalue()
 
@@ -37,12 +39,14 @@ def small_png(figure: Figure, dpi: int) -> bytes:
     """In 256 colours, which take a quarter of the bytes and half the time."""
     figure.set_dpi(dpi)
     (canvas := FigureCanvasAgg(figure)).draw()
-    picture = (
-        Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB").quantize(method=Image.Quantize.FASTOCTREE)
-    )
-    palette = np.reshape(picture.getpalette() or (), (-1, 3))
-    palette[palette.min(axis=1) >= _NEARLY_WHITE] = 255  # or the paper would be an average of its colour's neighbours
-    picture.putpalette(palette.ravel().tolist())
+    pixels = np.asarray(canvas.buffer_rgba()).view(np.uint32)[..., 0]
+    is_ink = pixels != _WHITE  # few are, and the paper stays white
+    inks = Image.fromarray(pixels[is_ink].view(np.uint8).reshape(1, -1, 4)).convert("RGB")
+    inks = inks.quantize(_PAPER, Image.Quantize.FASTOCTREE)
+    places = np.full(pixels.shape, _PAPER, np.uint8)
+    places[is_ink] = np.asarray(inks)[0]
+    picture = Image.fromarray(places)
+    picture.putpalette(bytes(inks.getpalette() or ()).ljust(3 * (_PAPER + 1), b"\xff"))
     (stamp := PngInfo()).add_text("Software", BLANK)
     picture.save(buffer := io.BytesIO(), "png", pnginfo=stamp, dpi=(dpi, dpi), compress_level=3)
     return buffer.getvalue()

@@ -26,7 +26,7 @@ from mcsel.reporting.canvas import (
     literal,
 )
 from mcsel.reporting.cells import counted
-from mcsel.reporting.foot import draw_foot, foot_height
+from mcsel.reporting.foot import PutKeys, draw_foot, foot_height, in_legend
 from mcsel.reporting.frames import Frame, fill, in_axes
 
 Mount = Callable[[Page, Sequence[Frame]], None]
@@ -151,8 +151,9 @@ class _Grid:
 
 
 def page_of(
-    chart: Chart, panels: Panels, size: Size | None = None, known: Size | None = None, mount: Mount = in_axes
-) -> Page:
+    chart: Chart, panels: Panels, size: Size | None = None, known: Size | None = None, mount: Mount = in_axes,
+    put_keys: PutKeys = in_legend,
+) -> Page:  # fmt: skip
     """Without a size, each panel has a comfortable one and the page grows. A first try makes a panel's `known`."""
     across = _best_columns(chart, panels, size) if size else _natural_columns(chart, len(panels))
     down = ceil(len(panels) / across)
@@ -171,7 +172,7 @@ def page_of(
     if wide < _LINE or high < chart.least[1] * (0.8 if chart.natural else 0.5):  # a heat map labels each row
         raise _no_room(chart, panels, (width, height))
     if chart.natural and size and not known:  # what such a panel holds depends on its size
-        return page_of(chart, panels, size, (wide, high), mount)
+        return page_of(chart, panels, size, (wide, high), mount, put_keys)
     if high < guess[1] - 0.01:
         grid.fit_left(high, grid.y_ticks - ticks.REACH + 1e-9)
     page = Page(figsize=(width, height))
@@ -181,7 +182,7 @@ def page_of(
     def anchor(inches: float) -> Transform:
         return page.transFigure + ScaledTranslation(0, foot - inches, page.dpi_scale_trans)
 
-    draw_foot(page, chart, panels, width - 2 * _EDGE, anchor)
+    draw_foot(page, chart, panels, width - 2 * _EDGE, anchor, put_keys)
     return page
 
 

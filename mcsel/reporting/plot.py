@@ -1,7 +1,7 @@
 """Figures on request: all of a study's, or one by name or by its measures."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
 from typing import Any
 
@@ -20,10 +20,11 @@ _MOST_PAGES = 20  # of one chart
 _INCHES = (1, 50)
 
 
-def charts(request: Request) -> dict[str, Chart]:
-    """Those that have something in them."""
-    found = {name: maker(request) for name, (_, maker) in makers(request.tables).items()}
-    return {name: chart for name, chart in found.items() if chart.panels}
+def charts(request: Request) -> Iterator[tuple[str, Chart]]:
+    """Those that have something in them, by name."""
+    for name, (_, maker) in makers(request.tables).items():
+        if (chart := maker(request)).panels:
+            yield name, chart
 
 
 def inches_of(size: Any) -> Size | None:
@@ -85,7 +86,7 @@ def plot(
     with matplotlib.rc_context(STYLE):
         if figure is None and measure is None:
             every: dict[str, Page] = {}
-            for name, chart in charts(request).items():
+            for name, chart in charts(request):
                 every |= named_pages(name, islice(pages_of(chart, inches), _MOST_PAGES))
             return every
         chart = _chosen(request, figure, measure)

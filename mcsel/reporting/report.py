@@ -4,6 +4,7 @@ import os
 from base64 import b64encode
 from contextlib import suppress
 from importlib.resources import files
+from itertools import tee
 from pathlib import Path
 
 import jinja2
@@ -11,11 +12,12 @@ import matplotlib
 
 from mcsel.config.exceptions import InputError, McselError
 from mcsel.reporting.canvas import STYLE
+from mcsel.reporting.figures import makers
 from mcsel.reporting.image_files import replace, stranger
 from mcsel.reporting.markup import html_table
 from mcsel.reporting.methods import methods
 from mcsel.reporting.plot import charts
-from mcsel.reporting.report_images import drawing, paginated
+from mcsel.reporting.report_images import drawing, one_collection, paginated
 from mcsel.reporting.request import Request
 from mcsel.reporting.summary import summarise
 from mcsel.results.seal import BLANK, is_ours, report_files, sealed
@@ -31,14 +33,14 @@ _QUESTIONS = {
 }
 
 
+@one_collection()
 def _contents(tables: Tables) -> dict[Path, bytes]:
     """Every file of the report, the page last."""
-    with matplotlib.rc_context(STYLE):
-        shown = charts(Request(tables))
-    with drawing(shown, len(tables.run["cells"])) as images:
+    shown, to_draw = tee(charts(Request(tables)))
+    with matplotlib.rc_context(STYLE), drawing(to_draw, tables, len(makers(tables))) as images:
         summary = summarise([tables])
         grids = [(grid, html_table(grid)) for grid in summary.grids]
-    sections = [(name, chart, list(paginated(name, chart))) for name, chart in shown.items()]
+    sections = [(name, chart, list(paginated(name, chart))) for name, chart in shown]
     source = files(__package__).joinpath("report.html.jinja").read_text(encoding="utf-8")
     page = jinja2.Template(source, autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True).render(
         stamp=BLANK, summary=summary, grids=grids, sections=sections, methods=methods(tables), images=images,

@@ -1,27 +1,30 @@
 """The pages of a report's figures as PNG and PDF, drawn on all cores."""
 
-from collections.abc import Iterator, Mapping
+import gc
+from collections.abc import Iterable, Iterator, Mapping
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from itertools import chain
 from math import ceil
 from typing import Any
 
 import matplotlib
 from joblib import delayed
-from matplotlib.patheffects import Normal
-from matplotlib.text import Text
 
 from mcsel.config.exceptions import McselError
 from mcsel.core import workers
-from mcsel.reporting.canvas import MOST_PANELS, STYLE, Chart, Panels, chunks
+from mcsel.reporting.canvas import MOST_PANELS, Chart, Panels, chunks
+from mcsel.reporting.foot import loose
 from mcsel.reporting.frames import flat
 from mcsel.reporting.image_files import image, small_png
+from mcsel.reporting.outlines import replace_texts
 from mcsel.reporting.pages import named_pages, page_of, per_page
+from mcsel.results.tables import Tables
 
 _DPI = 120
 _PAGES_A_WORKER = 5  # about as long to draw as it takes to start
-_TASKS_A_WORKER = 3  # of one chart, whose data travel with each
+_TASKS_A_WORKER = 8  # enough to end together, and few since a chart's data travel with each
 
 
 @dataclass(frozen=True)
@@ -34,16 +37,29 @@ def paginated(name: str, chart: Chart) -> dict[str, Panels]:
     return named_pages(name, chunks(chart.panels, per_page(chart)))
 
 
+@contextmanager
+def one_collection() -> Iterator[None]:
+    """Garbage is sought once, at the end and among the new objects, where Python would go through all many times."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.collect(0)
+        if was_enabled:
+            gc.enable()
+
+
+@one_collection()
 def _images(chart: Chart, panels: Panels, has_fonts: bool) -> Images:
     """Axes, fonts and full colour take most of a page's time, so where pages are many they have none of these."""
     if has_fonts:
-        page = page_of(chart, panels)
+        page = page_of(chart, panels, put_keys=loose)
         png = image(page, "png", _DPI)
     else:
-        page = page_of(chart, panels, mount=flat)
+        page = page_of(chart, panels, mount=flat, put_keys=loose)
+        replace_texts(page)
         png = small_png(page, _DPI)
-        for text in page.findobj(Text):
-            text.set_path_effects([Normal()])  # which draws its outline
     return Images(page.get_figwidth(), {"png": png, "pdf": image(page, "pdf", _DPI)})
 
 
@@ -52,22 +68,36 @@ def _draw(chart: Chart, pages: Mapping[str, Panels], has_fonts: bool, style: Any
         return {key: _images(chart, panels, has_fonts) for key, panels in pages.items()}
 
 
+def _start() -> dict[str, Images]:
+    """A worker's first task, for which it imports this module while the first charts are made."""
+    return {}
+
+
+def _likely_pages(tables: Tables, figures: int) -> int:
+    """A guess, since workers start before there is a chart."""
+    most = max(len(tables.run["cells"]), *map(len, tables.run["methods"].values()))
+    return figures * ceil(most / MOST_PANELS)
+
+
+def _tasks(charts: Iterable[tuple[str, Chart]], cells: int, pages_a_task: int) -> Iterator[Any]:
+    style = {key: matplotlib.rcParams[key] for key in matplotlib.rcParams if key != "backend"}
+    for name, chart in charts:
+        pages = list(paginated(name, chart).items())
+        has_fonts = len(pages) == 1 and cells <= MOST_PANELS
+        for some in chunks(pages, pages_a_task):
+            yield delayed(_draw)(replace(chart, panels=()), dict(some), has_fonts, style)
+
+
 @contextmanager
-def drawing(charts: Mapping[str, Chart], cells: int) -> Iterator[dict[str, Images]]:
-    """Workers draw while the block does other things. The dict has the pages once the block has ended."""
-    style = {key: matplotlib.rcParams[key] for key in matplotlib.rcParams if key != "backend"} | STYLE
-    pages = {name: list(paginated(name, chart).items()) for name, chart in charts.items()}
-    count = max(min(workers.available_cpus(), sum(map(len, pages.values())) // _PAGES_A_WORKER), 1)
-    tasks = [
-        (replace(charts[name], panels=()), dict(some), len(own) == 1 and cells <= MOST_PANELS)
-        for name, own in pages.items()
-        for some in chunks(own, ceil(len(own) / (_TASKS_A_WORKER * count)))
-    ]
-    tasks.sort(key=lambda task: -len(task[1]))
+def drawing(charts: Iterable[tuple[str, Chart]], tables: Tables, figures: int) -> Iterator[dict[str, Images]]:
+    """Workers draw each chart once it is made, and while the block does other things. After it the dict has them."""
+    pages = _likely_pages(tables, figures)
+    count = max(min(workers.available_cpus(), pages // _PAGES_A_WORKER), 1)
+    tasks = _tasks(charts, len(tables.run["cells"]), ceil(pages / (_TASKS_A_WORKER * count)))
     found: dict[str, Images] = {}
     try:
-        with workers.started(count) as parallel:
-            results = parallel(delayed(_draw)(*task, style) for task in tasks)
+        with workers.started(count, pre_dispatch="all") as parallel:
+            results = parallel(chain([delayed(_start)()] * count, tasks))
             yield found
             for some in results:
                 found |= some

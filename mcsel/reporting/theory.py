@@ -93,10 +93,9 @@ def rmse(cell: Record, estimator: Record, term: str) -> Theory | None:
     dgp, n, name = cell["dgp"], cell["columns"]["n"], estimator["name"]
     if (phi := _ar1(cell, estimator, term)) is not None and (shift := bias(cell, estimator, term)):
         return Theory(float(np.sqrt((1 - phi**2) / n + shift.value**2)), APPROXIMATE)
-    errors = _errors(dgp)
-    if not errors or estimator["after"] or name not in (*_OLS, "gls") or n <= len(errors.ar):
+    if estimator["after"] or name not in (*_OLS, "gls") or len(dgp.get("coefficients", ())) != 2:
         return None
-    if len(dgp.get("coefficients", ())) != 2 or not dgp["x"]["trend"]:
+    if not (errors := _errors(dgp)) or n <= len(errors.ar) or not dgp["x"]["trend"]:
         return None
     return Theory(float(_trend_spread(errors, n, name == "gls")[["intercept", "x1"].index(term)]), EXACT)
 
