@@ -56,6 +56,22 @@ def test_spares_start_once_from_the_last_method_within_the_workers_allowed(spare
     assert spares == shares
 
 
+def test_no_spare_runs_a_users_code(spares, monkeypatch):
+    monkeypatch.setattr(warm_up, "_rehearse", lambda cell: numba.njit(lambda: 1)())
+    score = {"name": "mine", "function": lambda fits: fits.rss}
+    selectors = {
+        "first": {"criterion": "aic"},
+        "own": lambda x, y, rng: "x1",
+        "stable": {"stability": {"criterion": score}},
+        "steps": {"stepwise": "both", "criterion": score},
+        "last": {"criterion": "bic"},
+    }
+    process = {"kind": "python", "function": lambda rng, n: (rng.normal(size=n), rng.normal(size=n))}
+    for dgp in (STUDY["dgp"], process):
+        warm_up.warm_up([first_cell({"n": 30, "dgp": dgp, "selectors": selectors})], 2)
+    assert spares == ["last"]
+
+
 def test_no_spare_starts_when_the_kernels_are_there(spares):
     for workers in (1, None):
         warm_up.warm_up([first_cell(STUDY)], workers)

@@ -89,6 +89,13 @@ class Section(BaseModel):
         with as_arguments():
             return cls.read(arguments)
 
+    def parts(self) -> Iterator["Section"]:
+        """Itself and the sections in its fields, at any depth."""
+        yield self
+        for _, value in self:
+            if isinstance(value, Section):
+                yield from value.parts()
+
 
 # For a field that holds a subclass, whose own fields pydantic would leave out.
 DUMPED = PlainSerializer(lambda section: section and section.model_dump())

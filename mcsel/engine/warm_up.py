@@ -2,7 +2,8 @@
 
 Only running a method shows which kernels it needs. So this process runs one replication of the whole study, and if
 that has to compile, spare processes run one of each method, from the last to the first. They share nothing but the
-kernels' cache, so a spare process that fails or comes too late costs only time.
+kernels' cache, so a spare process that fails or comes too late costs only time. They are killed wherever they are,
+so they never load or call a user's code, which may be writing a file.
 """
 
 from collections.abc import Iterator, Sequence
@@ -44,6 +45,10 @@ def _single_methods(cell: Cell) -> Iterator[Cell]:
         yield replace(bare, tests=(test,))
 
 
+def _calls_user(cell: Cell) -> bool:
+    return any(hasattr(part, "function") for section in (cell.dgp, *cell.selectors) for part in section.parts())
+
+
 def warm_up(cells: Sequence[Cell], workers: int | None) -> None:
     """With at most `workers` processes, or one for each CPU."""
     shapes = list({_shape(cell): cell for cell in cells}.values())
@@ -51,7 +56,7 @@ def warm_up(cells: Sequence[Cell], workers: int | None) -> None:
     @cache
     def start_spares() -> None:
         singles = [single for cell in shapes for single in _single_methods(cell)]
-        backwards = singles[:0:-1]  # this process is at the first already
+        backwards = [cell for cell in singles[:0:-1] if not _calls_user(cell)]  # this process is at the first already
         spares = min((workers or available_cpus()) - 1, len(backwards), _MOST_SPARES)
         for spare in range(spares):
             stack.enter_context(in_background(_rehearse, backwards[spare::spares]))
