@@ -75,3 +75,36 @@ def test_aicc_starts_high_and_falls_to_aics_limit():
     (found,) = mcsel.solve(spec | {"criteria": "aicc"}, "aicc", 0.9, max_n=5000).answers
     assert found["finding"] == "levels_off"
     assert found["success"] == pytest.approx(stats.chi2.cdf(2, 1), abs=4 * found["mcse"])
+
+
+CLEAR = {"n": 50, "dgp": {"kind": "regression", "coefficients": [0, 5, 5]}, "candidates": {"kind": "regression"}}
+
+
+def solved(spec, criterion):
+    return mcsel.solve(spec, criterion, 0.5, replications=64, max_n=20_000, workers=1).answers
+
+
+@pytest.mark.parametrize(
+    ("label", "methods"),
+    [
+        ("bic", {"criteria": ["bic", {"name": "cv", "folds": 40}]}),
+        ("bic", {"criteria": ["bic", {"name": "cv", "folds": "n"}]}),
+        ("bic", {"criteria": [{"name": "cv", "folds": "k"}], "sweep": {"k": [40]}}),
+        ("bic", {"criteria": "bic", "tests": [{"name": "breusch_godfrey", "alpha": "a"}], "sweep": {"a": [0.1]}}),
+        ("b", {"selectors": {"cv": {"criterion": {"name": "cv", "folds": 40}}, "B": {"criterion": "bic"}}}),
+        ("ebic(gamma=0)", {"criteria": [{"name": "cv", "folds": 40}, {"name": "ebic", "gamma": [1, 0]}]}),
+    ],
+)
+def test_other_methods_do_not_change_an_answer(label, methods):
+    (alone,), (beside,) = solved(CLEAR | {"criteria": "bic"}, "bic"), solved(CLEAR | methods, label)
+    assert beside | {"cell": {}} == alone and alone["n"] == 6
+
+
+def test_each_cell_starts_at_its_own_smallest_n():
+    spec = CLEAR | {"criteria": [{"name": "cv", "folds": "k", "label": "cv"}], "sweep": {"k": [10, 40]}}
+    assert [(found["cell"], found["n"]) for found in solved(spec, "cv")] == [({"k": 10}, 10), ({"k": 40}, 40)]
+
+
+def test_a_built_in_criterion_must_suit_the_candidates():
+    with pytest.raises(mcsel.InputError, match=r"pacf needs .*ar candidates"):
+        solved(CLEAR | {"criteria": "bic"}, "pacf")

@@ -15,16 +15,18 @@ from mcsel.api.studies import Spec
 from mcsel.config.exceptions import InputError, KeyedError, suggestion
 from mcsel.config.fields import Integer, Number, Text
 from mcsel.config.interrupts import heeded
+from mcsel.config.method import written_options
 from mcsel.config.section import Section, as_arguments
 from mcsel.core.workers import available_cpus
-from mcsel.criteria.table import built_in
+from mcsel.criteria.table import built_in, criterion_for
 from mcsel.engine.clock import working_time
 from mcsel.engine.runs import tallies
 from mcsel.engine.sample_size import Look, search
 from mcsel.measures.selection import Selection
 from mcsel.study.cell import Cell, title
-from mcsel.study.loading import Study, load_study, varied
-from mcsel.study.outline import MAX_N
+from mcsel.study.grid import CellAt, cells_at_any_n
+from mcsel.study.loading import Study, load_study
+from mcsel.study.outline import MAX_N, Outline
 from mcsel.study.pipeline import summarise
 
 log = logging.getLogger("mcsel")
@@ -34,8 +36,6 @@ _ALONE_SECONDS = 4
 _FEWEST, _MOST = 5000, 20_000  # of the spec's replications at each n
 _LEAST_MISSES = 50  # expected at the target, which may take more replications than that
 _LATEST_START = 2000  # the largest n at which the search may begin
-
-Cells = Callable[[int], tuple[Cell, ...]]  # the study's cells at any n
 
 
 class _Request(Section):
@@ -77,22 +77,36 @@ class Solution:
         return f"{where}{self.criterion} {text}."
 
 
-def _with_only(study: Study, name: str) -> tuple[Study, str]:
-    """The study without its other parts; a built-in criterion need not be in the spec."""
+def _label(study: Study, name: str) -> str:
+    """One of the spec's, or a built-in criterion for its candidates."""
     if not study.cells[0].selectors:
         raise InputError("solve needs a spec with candidates or selectors")
-    labels = {label.lower(): label for label in study.cells[0].labels}
-    known = [*labels.values(), *(built_in() if study.outline.candidates else ())]
-    if name.lower() not in map(str.lower, known):
-        raise InputError(f"there is no criterion {name!r}; {suggestion(name, known)}")
-    criteria = study.outline.criteria if name.lower() in labels else [name]
-    dropped: dict[str, Any] = {"estimators": None, "tests": None, "horizons": (), "keep": None, "baseline": None}
-    with as_arguments():
-        return varied(study, criteria=criteria, **dropped), labels.get(name.lower(), name.lower())
+    known = [*study.cells[0].labels.tolist(), *(built_in() if study.outline.candidates else ())]
+    for label in known:
+        if label.lower() == name.lower():
+            return str(label)
+    raise InputError(f"there is no criterion {name!r}; {suggestion(name, known)}")
 
 
-def _alone(cell: Cell, label: str) -> Cell:
-    return replace(cell, selectors=(cell.selectors[cell.place_of(label)],), asked=frozenset(), only=(Selection(),))
+def _with_only(study: Study, label: str) -> Outline:
+    """Without the other methods, which may not work at every n at which this one does."""
+    outline, first = study.outline, study.cells[0]
+    kept: dict[str, Any] = dict.fromkeys(("criteria", "selectors", "estimators", "tests", "keep", "baseline"))
+    if label not in first.labels:
+        kept["criteria"] = [label]
+    elif (place := first.place_of(label)) < len(first.criteria):
+        options = written_options(outline.criteria, criterion_for)[place]
+        # A value that is itself a list must not expand again.
+        kept["criteria"] = [
+            {key: [value] if isinstance(value, list | tuple) else value for key, value in options.items()}
+        ]
+    else:
+        kept["selectors"] = {key: entry for key, entry in outline.selectors.items() if str(key) == label}
+    return outline.model_copy(update=kept | {"horizons": ()})
+
+
+def _success_only(cell_at: CellAt, n: int) -> Cell:
+    return replace(cell_at(n), asked=frozenset(), only=(Selection(),))
 
 
 def _has_room(cell: Cell) -> bool:
@@ -104,17 +118,17 @@ def _has_room(cell: Cell) -> bool:
     return bool(entrant.selector.candidates.fitted(cell.n) > largest + 2)
 
 
-def _sizes(cells: Cells, max_n: int) -> tuple[int, int]:
+def _sizes(cell_at: CellAt, max_n: int) -> tuple[int, int]:
     """From the first n at which every candidate has a score and one is true, to the last that the data allow."""
 
     def roomy(n: int) -> bool:
         with suppress(InputError):
-            return all(map(_has_room, cells(n)))
+            return _has_room(cell_at(n))
         return False
 
     def too_large(n: int) -> bool:
         try:
-            cells(n)
+            cell_at(n)
         except KeyedError as error:
             return error.path[-1:] in (("file",), ("n",), ("sigma",))  # a design file's rows, size, or rounding
         return False
@@ -136,9 +150,9 @@ def _workers(asked: int | None, began: float) -> int | None:
     return asked
 
 
-def _look(cells: Cells, index: int, workers: Callable[[], int | None], n: int, replications: int) -> Look:
+def _look(cell_at: CellAt, workers: Callable[[], int | None], n: int, replications: int) -> Look:
     try:
-        cell = cells(n)[index]
+        cell = cell_at(n)
     except InputError as error:
         raise InputError(f"solve needs a spec that holds at every n, but at n = {n}: {error}") from None
     if cell.true_model is None:
@@ -149,14 +163,12 @@ def _look(cells: Cells, index: int, workers: Callable[[], int | None], n: int, r
 
 
 def _has_own_code(cell: Cell) -> bool:
-    selector = getattr(cell.selectors[0], "stability", cell.selectors[0])
-    parts = cell.dgp, selector, getattr(selector, "criterion", None), getattr(selector, "average", None)
-    return any(hasattr(part, "function") or hasattr(part, "formula") for part in parts)
+    return any(hasattr(part, "function") or hasattr(part, "formula") for part in (cell.dgp, *cell.selectors[0].parts()))
 
 
-def _can_be_spared(cells: Cells, index: int, smallest: int, replications: int, n: int) -> bool:
+def _can_be_spared(cell_at: CellAt, smallest: int, replications: int, n: int) -> bool:
     """Once a rate has settled, only a formula in n or a user's code can unsettle it."""
-    cell, half = cells(n)[index], cells(max(n // 2, smallest))[index]
+    cell, half = cell_at(n), cell_at(max(n // 2, smallest))
     varies = _has_own_code(cell) or cell.description | {"n": None} != half.description | {"n": None}
     return not varies or cell.cost * replications > _SLOW_SECONDS
 
@@ -168,23 +180,24 @@ def solve(
 ) -> Solution:  # fmt: skip
     """The n from which a criterion's success rate is at least `success`, or the finding that there is none."""
     asked = _Request.of_arguments(criterion=criterion, success=success, max_n=max_n)
-    study, label = _with_only(load_study(spec, replications=replications, seed=seed), asked.criterion)
+    study = load_study(spec, replications=replications, seed=seed)
+    label = _label(study, asked.criterion)
+    cells = [cache(partial(_success_only, own)) for own in cells_at_any_n(_with_only(study, label), study.folder)]
+    if label not in study.cells[0].labels:
+        with as_arguments():  # a built-in criterion may not suit the candidates
+            cells[0](study.cells[0].n)
     if not any(cell.true_model for cell in study.cells):
         raise InputError("no candidate is the true model, so there is no success rate")
     count = study.outline.replications
     if not replications:
         count = max(min(count, _MOST), _FEWEST, ceil(_LEAST_MISSES / (1 - asked.success)))
 
-    @cache
-    def cells(n: int) -> tuple[Cell, ...]:
-        return tuple(_alone(cell, label) for cell in varied(study, n=(n,)).cells)
-
-    smallest, largest = _sizes(cells, asked.max_n)
+    sizes = [_sizes(cell_at, asked.max_n) for cell_at in cells]
     answers, workers_now = [], partial(_workers, workers, working_time())
-    for index, cell in enumerate(cells(smallest)):
-        look = cache(partial(_look, cells, index, workers_now))
-        can_be_spared = partial(_can_be_spared, cells, index, smallest, count)
+    for cell_at, (smallest, largest) in zip(cells, sizes, strict=True):
+        look = cache(partial(_look, cell_at, workers_now))
+        can_be_spared = partial(_can_be_spared, cell_at, smallest, count)
         answer = search(look, smallest, largest, asked.success, count, can_be_spared)
-        columns = {key: value for key, value in cell.columns.items() if key != "n"}
+        columns = {key: value for key, value in cell_at(smallest).columns.items() if key != "n"}
         answers.append({"cell": columns, **asdict(answer)})
     return Solution(label, asked.success, count, answers)

@@ -1,8 +1,9 @@
 """Crossing the scenarios, the sweep and n into cells."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
+from functools import partial
 from itertools import product
 from math import prod
 from pathlib import Path
@@ -21,6 +22,7 @@ from mcsel.study.yaml_reader import Place
 MAX_CELLS = 20_000
 
 Crossing = dict[str, Point]  # one point of each swept name
+CellAt = Callable[[int], Cell]  # the cell of one scenario and sweep point, at any n
 
 
 class _Scenario(NamedTuple):
@@ -70,11 +72,16 @@ def _scenarios(outline: Outline, scope: Scope) -> Iterator[_Scenario]:
         yield _Scenario(name, dgp, set(changes), settable)
 
 
+def _settable(scenarios: list[_Scenario]) -> set[str]:
+    return set().union(*(scenario.settable for scenario in scenarios))
+
+
 def _refuse_unused(sweep: Iterable[str], used: set[str], fields: set[str]) -> None:
     for name in sweep:
         if name not in used:
+            problem = f"this name is never used. Write it where its value belongs, as in `{name}: {name}`"
             hint = f"to sweep a field of dgp, {suggestion(name, sorted(fields))}"
-            raise KeyedError(f"this name is never used, as in `{name}: {name}` under candidates; {hint}", "sweep", name)
+            raise KeyedError(f"{problem}; or {hint}", "sweep", name)
 
 
 def _refuse_too_many(cells: int, sweep: Mapping[str, Any]) -> None:
@@ -100,15 +107,19 @@ def _values(crossing: Crossing) -> dict[str, Any]:
     return {name: point.value for name, point in crossing.items()}
 
 
-def _crossings(
+def _crossings(sweep: dict[str, list[Any]]) -> Iterator[Crossing]:
+    axes = [list(map(Point, points, column(points), range(len(points)))) for points in sweep.values()]
+    for points in product(*axes):
+        yield dict(zip(sweep, points, strict=True))
+
+
+def _with_sizes(
     outline: Outline, sweep: dict[str, list[Any]], scenarios: int, scope: Scope
 ) -> list[tuple[Crossing, int]]:
-    """Each with each of its n, which may be formulas in the swept names."""
-    axes = [list(map(Point, points, column(points), range(len(points)))) for points in sweep.values()]
+    """Each crossing with each of its n, which may be formulas in the swept names."""
     written = outline.n[0] if len(outline.n) == 1 else outline.n
     found: list[tuple[Crossing, int]] = []
-    for points in product(*axes):
-        crossing = dict(zip(sweep, points, strict=True))
+    for crossing in _crossings(sweep):
         with at("n"):
             found += [(crossing, n) for n in sample_sizes(written, replace(scope, variables=_values(crossing)))]
         _refuse_too_many(scenarios * len(found), sweep)
@@ -125,10 +136,21 @@ def _where_written(place: Place, scenario: _Scenario, crossing: Crossing, swept:
     return place
 
 
+def _columns(scenario: _Scenario, crossing: Crossing, n: int) -> dict[str, Any]:
+    columns = {"scenario": scenario.name} if scenario.name else {}
+    return columns | {name: point.shown for name, point in crossing.items()} | {"n": n}
+
+
+def _cell(outline: Outline, scope: Scope, scenario: _Scenario, swept: list[str], crossing: Crossing, n: int) -> Cell:
+    dgp = scenario.dgp | {name: crossing[name].value for name in swept}
+    own = replace(scope, variables=_values(crossing) | {"n": n})
+    return read_cell(outline, dgp, _columns(scenario, crossing, n), own)
+
+
 def cells_of(outline: Outline, folder: Path) -> tuple[Cell, ...]:
     scope = Scope(folder=folder)
     scenarios = list(_scenarios(outline, scope))
-    fields = set().union(*(scenario.settable for scenario in scenarios))
+    fields = _settable(scenarios)
     with at("sweep"):
         sweep = read_sweep(outline.sweep, fields)
     # These two are refused at once, before thousands of cells are built, and again when they are known exactly.
@@ -136,19 +158,27 @@ def cells_of(outline: Outline, folder: Path) -> tuple[Cell, ...]:
     parts = [getattr(outline, key) for key in ("n", "dgp", "scenarios", "candidates", "selectors", *METHOD_KINDS)]
     _refuse_unused(sweep, fields | _words(parts), fields)
 
-    crossings = _crossings(outline, sweep, len(scenarios), scope)
+    crossings = _with_sizes(outline, sweep, len(scenarios), scope)
     cells: list[Cell] = []
     for scenario in scenarios:
         swept = _swept_fields(outline, scenario, sweep)
         scope.used |= set(swept)
         for crossing, n in crossings:
-            dgp = scenario.dgp | {name: crossing[name].value for name in swept}
-            columns: dict[str, Any] = {"scenario": scenario.name} if scenario.name else {}
-            columns |= {name: point.shown for name, point in crossing.items()} | {"n": n}
             try:
-                cells.append(read_cell(outline, dgp, columns, replace(scope, variables=_values(crossing) | {"n": n})))
+                cells.append(_cell(outline, scope, scenario, swept, crossing, n))
             except KeyedError as error:
-                message = f"{error} (at {title(columns)})" if cells else str(error)
+                message = f"{error} (at {title(_columns(scenario, crossing, n))})" if cells else str(error)
                 raise KeyedError(message, *_where_written(error.path, scenario, crossing, swept)) from None
     _refuse_unused(sweep, scope.used, fields)
     return tuple(cells)
+
+
+def cells_at_any_n(outline: Outline, folder: Path) -> Iterator[CellAt]:
+    """One for each scenario and sweep point, of an outline whose sweep is known to be valid."""
+    scope = Scope(folder=folder)
+    scenarios = list(_scenarios(outline, scope))
+    sweep = read_sweep(outline.sweep, _settable(scenarios))
+    for scenario in scenarios:
+        swept = _swept_fields(outline, scenario, sweep)
+        for crossing in _crossings(sweep):
+            yield partial(_cell, outline, scope, scenario, swept, crossing)

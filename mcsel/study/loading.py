@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -64,12 +64,6 @@ def _refuse_unknown_tex(outline: Outline, cells: tuple[Cell, ...]) -> None:
             raise KeyedError(
                 f"no method, scenario or swept name has this label; {suggestion(label, known)}", "tex", label
             )
-
-
-def varied(study: Study, **changes: Any) -> Study:
-    """The study with some of its outline's checked values replaced."""
-    outline = study.outline.model_copy(update=changes)
-    return replace(study, outline=outline, cells=cells_of(outline, study.folder))
 
 
 def load_study(source: Source, folder: Path | None = None, **overrides: Any) -> Study:
