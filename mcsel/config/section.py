@@ -1,6 +1,6 @@
 """A part of a spec: frozen, strict about its keys, and chosen from a table by name."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any, Self, TypeVar
 
@@ -53,6 +53,23 @@ class Section(BaseModel):
         return [field.alias or name for name, field in cls.model_fields.items()]
 
     @classmethod
+    def inner_sections(cls) -> dict[str, Iterable[type["Section"]]]:
+        """What some fields may hold, whose keys users tend to write one level too high."""
+        return {}
+
+    @classmethod
+    def _hint(cls, key: str, value: Any) -> str:
+        """About a key that isn't one of its own."""
+        if value is None and not key[:1].isalpha():
+            return "inside {...} a comma starts a new key, so put a list in [...] and a formula in quotes"
+        if ":" in key:
+            return "put a space after the colon"
+        for field, sections in cls.inner_sections().items():
+            if any(key in section.spec_keys() for section in sections):
+                return f"it belongs inside `{field}`, as in {field}: {{..., {key}: ...}}"
+        return suggestion(key, cls.spec_keys())
+
+    @classmethod
     def tidy(cls, raw: Any) -> dict[str, Any]:
         """The mapping with its keys spelt as the fields are."""
         if not isinstance(raw, Mapping):
@@ -62,10 +79,7 @@ class Section(BaseModel):
         for given, value in raw.items():
             key = keyword(given) if keyword(given) in keys else str(given)
             if key not in keys and cls.model_config.get("extra") != "allow":
-                hint = "put a space after the colon" if ":" in key else suggestion(key, keys)
-                if value is None and not key[:1].isalpha():
-                    hint = "inside {...} a comma starts a new key, so put a list in [...] and a formula in quotes"
-                raise KeyedError(f"unknown key; {hint}", key)
+                raise KeyedError(f"unknown key; {cls._hint(key, value)}", key)
             if key in found:
                 raise KeyedError("this key is given twice", key)
             found[key] = value

@@ -53,7 +53,7 @@ class Resampling(Criterion):
         sizes = np.diff(edges)
         training = int(edges[0]) if offer.dynamic else n - int(sizes.max())
         if sizes.min() < 1:
-            raise InputError(f"too few observations: {self.name} holds out {sizes.sum()} for {len(sizes)} folds")
+            raise InputError(f"too few observations: {self.name} can't split {sizes.sum()} into {len(sizes)} folds")
         if search.fitted(training) < 2:
             raise InputError(f"too few observations: {self.name} leaves {training} of the {n} to fit the candidates")
 

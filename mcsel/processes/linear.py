@@ -1,6 +1,7 @@
 """What the polynomial and regression processes share: a function of x plus errors, or as a GLM's linear predictor."""
 
 from abc import abstractmethod
+from collections.abc import Iterable
 from math import hypot, sqrt
 from typing import Annotated, Any, Self
 
@@ -10,7 +11,7 @@ from pydantic import Field, WithJsonSchema, model_serializer, model_validator
 from mcsel.config.exceptions import InputError, KeyedError
 from mcsel.config.fields import MAX_MAGNITUDE, Family, Number, Numbers, Probability, read_by
 from mcsel.config.fingerprint import digest
-from mcsel.config.section import DUMPED, at
+from mcsel.config.section import DUMPED, Section, at
 from mcsel.core.arrays import Floats
 from mcsel.core.likelihood import FAMILIES, GAUSSIAN, Likelihood
 from mcsel.core.linear_process import LinearProcess
@@ -40,6 +41,10 @@ class Linear(Noisy):
     x: X = Regressors()
     family: Family = "gaussian"
     prevalence: Probability | None = None
+
+    @classmethod
+    def inner_sections(cls) -> dict[str, Iterable[type[Section]]]:
+        return {"x": [Regressors]}
 
     @model_validator(mode="before")
     @classmethod

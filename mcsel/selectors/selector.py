@@ -1,6 +1,7 @@
 """What is asked of a selector: one whole way from a sample to a fit."""
 
 from abc import abstractmethod
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Annotated, Any
 
@@ -79,6 +80,10 @@ class Defaults:
 class Selector(Section):
     label: Text
     candidates: Candidates
+
+    @classmethod
+    def inner_sections(cls) -> dict[str, Iterable[type[Section]]]:
+        return {"candidates": SEARCHES.values()}
 
     @classmethod
     def default_candidates(cls, fields: dict[str, Any], defaults: Defaults) -> Any:

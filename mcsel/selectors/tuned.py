@@ -1,6 +1,6 @@
 """A search, and a criterion that chooses among what it finds."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Annotated, Any
 
 import numpy as np
@@ -9,14 +9,14 @@ from pydantic import WithJsonSchema
 from mcsel.config.exceptions import InputError
 from mcsel.config.fields import Scope, read_by
 from mcsel.config.method import expand_method
-from mcsel.config.section import DUMPED, at
+from mcsel.config.section import DUMPED, Section, at
 from mcsel.core.arrays import Floats, one_of_each_row
 from mcsel.core.fit import Fit
 from mcsel.core.path import Path, PathFit
 from mcsel.core.truth import Truth
 from mcsel.criteria.context import Context
 from mcsel.criteria.criterion import Criterion
-from mcsel.criteria.table import criterion_for
+from mcsel.criteria.table import CRITERIA, criterion_for
 from mcsel.searches.search import Search
 from mcsel.selectors.selector import Selector
 
@@ -35,6 +35,10 @@ OneCriterion = Annotated[Criterion, read_by(_criterion), DUMPED, WithJsonSchema(
 
 class Tuned(Selector):
     criterion: OneCriterion
+
+    @classmethod
+    def inner_sections(cls) -> dict[str, Iterable[type[Section]]]:
+        return {"criterion": CRITERIA.values()} | super().inner_sections()
 
     @property
     def search(self) -> Search:
