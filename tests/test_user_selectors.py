@@ -163,7 +163,8 @@ def quick(x, y, rng, log):
 """
 
 
-def test_a_slow_one_is_shared_out_within_a_batch_and_never_redone(tmp_path, run):
+def test_a_slow_one_is_shared_out_within_a_batch_and_never_redone(tmp_path, run, caplog):
+    caplog.set_level("INFO", "mcsel")
     (tmp_path / "slow.py").write_text(SLOW)
     log = tmp_path / "calls"
 
@@ -174,8 +175,10 @@ def test_a_slow_one_is_shared_out_within_a_batch_and_never_redone(tmp_path, run)
     calls = log.read_text().split()
     assert 150 <= len(calls) < 160 and len(set(calls) - {str(os.getpid())}) == 2
     assert_same_tables(slow, run(study(f"{tmp_path}/slow.py:quick")))
+    assert "Reusing" not in caplog.text
     more = run(study(f"{tmp_path}/slow.py:choose", bic={"criterion": "bic"}), tmp_path / "slow")
     assert len(log.read_text().split()) < len(calls) + 20
+    assert "Reusing the stored choices of it in 150 replications." in caplog.text
     pd.testing.assert_frame_equal(more.support[:1], slow.support, check_exact=True)
 
 

@@ -1,5 +1,6 @@
 """A cell's progress towards its number of replications."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -18,6 +19,10 @@ class Work(NamedTuple):
     span: Span
     seconds: float  # of a replication
     places: tuple[int, ...] = ()  # only these selectors' decisions; or if none, the tally
+
+
+def _length(spans: Iterable[Span]) -> int:
+    return sum(stop - start for start, stop in spans)
 
 
 @dataclass(eq=False)
@@ -60,11 +65,16 @@ class Job:
     @property
     def reused(self) -> int:
         gaps = gaps_between(self._stored_before, self.cell.batch, self.limit)
-        return self.limit - sum(stop - start for start, stop in gaps)
+        return self.limit - _length(gaps)
 
     def _undecided(self, place: int, gaps: list[Span]) -> tuple[Span, ...]:
         stored = self.store.spans(self.keys.decisions[place], "decisions")
         return tuple(span for gap in gaps for span in uncovered(gap, stored))
+
+    def decided(self, place: int) -> int:
+        """How many of the replications that are still to be tallied have this selector's decision in the store."""
+        gaps = self.gaps()
+        return _length(gaps) - _length(self._undecided(place, gaps))
 
     def _in_advance(self, gaps: list[Span]) -> list[Work]:
         """The decisions to make before any tally. Selectors that lack the same ones make them together."""

@@ -3,6 +3,7 @@
 import logging
 import shlex
 import time
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from math import inf
@@ -89,6 +90,17 @@ def _jobs(cells: Sequence[Cell], keys: list[Keys], store: Store, cap: int, preci
     return [by_key[own.tallies] for own in keys]
 
 
+def _tell_of_stored_decisions(jobs: list[Job]) -> None:
+    """The count of reused replications leaves these out, though they may be hours of work."""
+    counts: Counter[str] = Counter()
+    for job in jobs:
+        for place in job.keys.decisions:
+            if (count := job.decided(place)) > TRIAL:  # the first few are kept even of a quick selector
+                counts[job.cell.selectors[place].label] += count
+    for label, count in counts.items():
+        log.info("Reusing the stored choices of %s in %s replications.", label, f"{count:,}")
+
+
 def run_study(
     study: Study, folder: Path, workers: int | None, scheduler: str | None, fresh: bool, progress: Progress
 ) -> None:
@@ -102,6 +114,7 @@ def run_study(
         _forget_what_cannot_be_reused(store, study.cells, keys, fresh)
         jobs = _jobs(study.cells, keys, store, outline.replications, outline.precision)
         runner = Runner(list(dict.fromkeys(jobs)), store, progress)
+        _tell_of_stored_decisions(runner.jobs)
         with explained(runner.jobs, study):
             runner.run(workers, scheduler)
         if capped := sum(job.imprecise for job in jobs):
