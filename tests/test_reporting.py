@@ -222,6 +222,35 @@ def test_risk_is_marked_by_its_paired_differences(run):
     assert [entry.mark for entry in entries] == expected and set(expected) == {"best", "tied", ""}
 
 
+def test_oracles_are_not_ranked(run):
+    spec = {"n": 25, "dgp": REGRESSION, "candidates": {"kind": "regression"}, "measures": ["risk"]}
+    plain = run(**spec, criteria=["aic", "bic"])
+    told = run(**spec, criteria=["aic", "bic", "oracle"], selectors={"true": {"fixed": "Truth"}})
+    for measure in ("success", "risk", "loss"):
+        without, beside = (summarise([results], measure).grids[0] for results in (plain, told))
+        marks = [entry.mark for entry in without.entries()]
+        assert "best" in marks and [entry.mark for entry in beside.entries()] == [*marks, "", ""]
+        assert "(oracle and true) are not ranked" in beside.note and "ranked" not in without.note
+
+
+def test_every_selectors_true_model_is_named(run, nested):
+    selectors = {"a": {"criterion": "bic", "candidates": {"kind": "regression"}}, "b": {"criterion": "bic"}}
+    results = run(n=25, dgp=REGRESSION | {"coefficients": [1, 0, 9]}, selectors=selectors)
+    for measure in (None, "overfit"):
+        grid = summarise([results], measure).grids[0]
+        assert "true model = x1+x2 or x2" in grid.title and "its own candidates" in grid.note
+    assert "its own candidates" in summarise([nested, results], "success,loss").grids[0].note
+    replay = mcsel.replay(results.folder, replication=1)
+    assert re.search(r"\na +x1\+x2 +success +x1\+x2\nb +x2 +success +x2\n", str(replay))
+    assert "The true model is x1+x2 or x2." in replay.plot().texts[-1].get_text()
+
+
+def test_a_lone_method_goes_to_the_caption_of_a_turned_table(run):
+    results = run(n=[25, 50], dgp=REGRESSION, candidates={"kind": "regression"}, criteria=["bic"])
+    (grid,) = summarise([results], "loss,efficiency", transpose=True).grids
+    assert grid.keys == ["n"] and grid.title == "Loss and efficiency (criterion = BIC)"
+
+
 def test_six_criteria_fit_one_float_and_a_label_may_be_tex(run):
     labels = ["best subset with BIC", "lasso, one-error rule", "backward at 5%", "$mine$", "mine"]
     results = run(

@@ -24,6 +24,7 @@ from mcsel.measures.setting import Batch, Entrant
 from mcsel.own_data.model_table import ModelTable, model_table
 from mcsel.own_data.picks import Pick, pick_blocks, picks_of
 from mcsel.own_data.text import Answer, Block, records
+from mcsel.reporting.names import either
 from mcsel.selectors.outcomes import Outcome
 from mcsel.study.cell import Cell, title
 from mcsel.study.loading import Study, load_study
@@ -79,7 +80,10 @@ class Replay(Answer):
             choices = [
                 {"criterion": key, "chose": model, "outcome": self.outcomes[key]} for key, model in self.chosen.items()
             ]
-            blocks += [f"The true model is {self.true_model or 'not among the candidates'}.", records(choices)]
+            truths = self._batch.setting.true_models
+            if len(set(truths.values())) > 1:
+                choices = [row | {"true model": truths[label]} for row, label in zip(choices, self.picks, strict=True)]
+            blocks += [f"The true model is {either(truths.values()) or 'not among the candidates'}.", records(choices)]
         blocks += [records(rows) for rows in (self.estimates, self.tests) if rows]
         return [
             *blocks,

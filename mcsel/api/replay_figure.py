@@ -19,7 +19,7 @@ from mcsel.measures.setting import Batch
 from mcsel.own_data.picks import Pick, equation_terms
 from mcsel.processes.linear import Linear
 from mcsel.reporting.canvas import STYLE, Page
-from mcsel.reporting.names import Names, joined
+from mcsel.reporting.names import Names, either, joined
 from mcsel.reporting.pages import pages_of
 from mcsel.reporting.plot import inches_of
 from mcsel.reporting.replication import Coefficients, Fitted, Points, chart
@@ -130,7 +130,7 @@ def figure(batch: Batch, picks: dict[str, Pick], number: int, tex: Mapping[str, 
         coefficients.append({term: value for term, value, selected in kept if selected})
     remarks = [
         joined("", [f"Replication {number:,} at ", names.settings(cell.columns, brief=False), "."]),
-        f"The true model is {cell.true_model}." if cell.true_model else "",
+        f"The true model is {either(cell.true_models.values())}." if cell.true_model else "",
         "Lines are predictions one step ahead." if cell.truth.series else "",
         "A term that is left out has no mark." if groups else "",
         f"Only {_MOST_FITS} of {len(alike)} fits are drawn." if len(alike) > _MOST_FITS else "",

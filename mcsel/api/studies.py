@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 from mcsel.api.results import Results, load
 from mcsel.config.exceptions import InputError, McselError, suggestion
 from mcsel.config.interrupts import heeded
+from mcsel.reporting.names import either
 
 if TYPE_CHECKING:
     from mcsel.study.loading import Study
@@ -88,7 +89,7 @@ def check(spec: Spec) -> Check:
         if cell.criteria and cell.entrants[0].offer.listed is not None:
             cells[-1]["candidates"] = len(cell.entrants[0].offer.grid)
         if cell.selectors:
-            cells[-1]["true model"] = cell.true_model
+            cells[-1]["true model"] = either(cell.true_models.values()) or None
     return Check(study.outline.name, study.outline.replications, cells, *estimate_seconds(study))
 
 

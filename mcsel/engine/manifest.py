@@ -9,8 +9,12 @@ from typing import Any
 
 from mcsel.config.fingerprint import fingerprint, versions
 from mcsel.config.method import written_options
+from mcsel.criteria.oracles import Oracle
 from mcsel.engine.job import Job
 from mcsel.results.schema import FORMAT_VERSION
+from mcsel.selectors.fixed import Fixed
+from mcsel.selectors.selector import Selector
+from mcsel.selectors.tuned import Tuned
 from mcsel.study.cell import Cell, plain
 from mcsel.study.loading import Study
 from mcsel.study.parts import METHOD_KINDS
@@ -25,7 +29,7 @@ def _cell_record(cell: Cell, job: Job) -> Record:
     if cell.selectors:
         record["true_model"] = cell.true_model
     if cell.long_form:
-        record["true_models"] = {entrant.selector.label: entrant.true_model for entrant in cell.entrants}
+        record["true_models"] = cell.true_models
         record["searches"] = [search.model_dump() for search in cell.searches]
     if cell.criteria and cell.candidates:
         offer, true = cell.entrants[0].offer, cell.entrants[0].judge.index
@@ -61,6 +65,13 @@ def _phrases(study: Study) -> Record:
     }
 
 
+def _is_oracle(selector: Selector) -> bool:
+    """Whether it is told the answer."""
+    if isinstance(selector, Fixed):
+        return selector.wanted == "truth"
+    return isinstance(selector, Tuned) and isinstance(selector.criterion, Oracle)
+
+
 def _is_given(value: Any) -> bool:
     return bool(value) if isinstance(value, tuple) else value is not None
 
@@ -76,6 +87,7 @@ def manifest_text(study: Study, run_id: str, tables: list[str], jobs: list[Job],
         "spec": {key: value for key, value in study.outline if _is_given(value)},
         "spec_folder": str(study.folder),
         "methods": {key: _methods(study, key) for key in METHOD_KINDS},
+        "oracles": list({one.label: None for cell in study.cells for one in cell.selectors if _is_oracle(one)}),
         "phrases": _phrases(study),
         "views": [asdict(view) for measure in shown for view in measure.views],
         "further_views": [asdict(view) for measure in measures if measure not in shown for view in measure.views],

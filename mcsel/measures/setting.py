@@ -66,6 +66,11 @@ class Setting:
         return np.array([selector.label for selector in self.selectors], object)
 
     @property
+    def true_models(self) -> dict[str, str | None]:
+        """By selector, since each is judged among its own candidates."""
+        return {entrant.selector.label: entrant.true_model for entrant in self.entrants}
+
+    @property
     def searches(self) -> dict[Search, Entrant]:
         """Each search whose path is weighed, with the first selector that has it."""
         found: dict[Search, Entrant] = {}

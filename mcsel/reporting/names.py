@@ -52,6 +52,11 @@ def setting(name: str, value: str, brief: bool = True) -> str:
     return value if is_plain else joined(" = ", [name, value])
 
 
+def either(models: Iterable[str | None]) -> str:
+    """The true model, or each of them where the selectors' differ."""
+    return " or ".join(dict.fromkeys(filter(None, models)))
+
+
 def abridged(model: str) -> str:
     """x1+x2+x3+x4 as x1+…+x4."""
     terms = model.split("+")

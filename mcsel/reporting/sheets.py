@@ -1,5 +1,6 @@
 """A table's entries with their keys, before it is decided which keys run down and which runs across."""
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import takewhile
@@ -41,7 +42,8 @@ def stacked(sheets: Sequence[Sheet]) -> Sheet:
             place = order.index(key)
     items = [({key: keys.get(key, MISSING) for key in order}, entry) for one in sheets for keys, entry in one.items]
     headings = {key: text for sheet in sheets for key, text in sheet.headings.items()}
-    return replace(sheets[0], items=items, headings=headings, note=max((sheet.note for sheet in sheets), key=len))
+    sentences = dict.fromkeys(sentence for sheet in sheets for sentence in re.split(r"(?<=\.) (?=[A-Z])", sheet.note))
+    return replace(sheets[0], items=items, headings=headings, note=joined(" ", sentences))
 
 
 def _distinct(items: Iterable[Item], keys: Sequence[str]) -> int:
@@ -69,6 +71,7 @@ def arranged(sheet: Sheet, transpose: bool) -> Grid:
     down, across = [key for key in varying if key != sheet.across], [sheet.across]
     if transpose:
         down, across = _turned(sheet, varying)
+        down = [key for key in down if key != SERIES or key in varying]
 
     def heading(key: str) -> str:
         return sheet.headings.get(key, key.strip())

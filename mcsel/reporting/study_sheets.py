@@ -7,9 +7,9 @@ from math import inf
 import pandas as pd
 
 from mcsel.measures.monte_carlo import Z95
-from mcsel.reporting.cells import CELL, listing, numbered, with_numbers
+from mcsel.reporting.cells import CELL, Record, listing, numbered, with_numbers
 from mcsel.reporting.digits import MISSING, Entry, measured, rate
-from mcsel.reporting.names import Names, label
+from mcsel.reporting.names import Names, either, label
 from mcsel.reporting.quantities import Quantity, catalogue, of_view
 from mcsel.reporting.sheets import (
     BASELINE,
@@ -31,11 +31,24 @@ _SHAPE = ("skewness", "kurtosis")
 _AFTER_SELECTION = ("selected_rate", "coverage_if_selected")
 
 
+def _oracles(tables: Tables, quantity: Quantity) -> list[str]:
+    """The selectors that are told the answer. Marking them as best would hide which real method is."""
+    return tables.run.get("oracles", []) if quantity.series == "criterion" else []
+
+
+def _true_models(cell: Record) -> list[str | None]:
+    return list(cell["true_models"].values()) if "true_models" in cell else [cell["true_model"]]
+
+
 def marks(tables: Tables, quantity: Quantity, frame: pd.DataFrame) -> list[str]:
     """For each row: "best" in its cell, "tied" where a paired comparison can't tell it from a best one, or ""."""
-    values, unmarked = frame[quantity.column], pd.Series("", frame.index)
-    if not quantity.best or frame[quantity.series].nunique() < 2:
+    unmarked = pd.Series("", frame.index)
+    if not quantity.best:
         return unmarked.tolist()
+    is_rival = ~frame[quantity.series].isin(_oracles(tables, quantity))
+    if frame.loc[is_rival, quantity.series].nunique() < 2:
+        return unmarked.tolist()
+    values = frame[quantity.column].where(is_rival)
     extreme = values.groupby([frame[key] for key in (CELL, quantity.along) if key]).transform(quantity.best)
     best = (values == extreme) & (values.abs() < inf) & ((values > 0) | (quantity.best == "min"))
     if quantity.paired:
@@ -43,7 +56,7 @@ def marks(tables: Tables, quantity: Quantity, frame: pd.DataFrame) -> list[str]:
         pairs = numbered(tables, "comparisons").merge(frame.loc[best, [CELL, "criterion"]])
         close = pairs.loc[pairs[difference].abs() <= Z95 * pairs[error], [CELL, "other"]]
         tied = pd.MultiIndex.from_frame(frame[[CELL, "criterion"]]).isin(pd.MultiIndex.from_frame(close))
-        unmarked = unmarked.mask(tied, "tied")
+        unmarked = unmarked.mask(is_rival & tied, "tied")
     return unmarked.mask(best, "best").tolist()
 
 
@@ -83,6 +96,8 @@ class StudySheets:
         if untested := [one.heading for one in quantities if one.heading in marked and not one.paired]:
             which = f" for {listing(untested)}" if len(quantities) > 1 else ""
             note += f" The lead of the best is not tested{which}."
+        if marked and (oracles := _oracles(self.tables, quantities[0])):
+            note += f" Methods that know the truth ({listing(map(self.names, oracles))}) are not ranked."
         columns = Names((), {"n": "$n$", **self.names.tex})
         headings = {key: columns(key) for key in self.tables.cell_columns} | {SERIES: quantities[0].series}
         return Sheet("-".join(one.name for one in quantities), title, items, headings, note.strip())
@@ -92,9 +107,12 @@ class StudySheets:
         items: list[tuple[int, Item]] = []
         frames: dict[str, pd.DataFrame] = {}
         cut, remarks = "", [Keys() for _ in self.cells]
+        is_judged = any(one.table == "success" for one in quantities)
+        if is_judged and any(len(set(_true_models(cell)) - {None}) > 1 for cell in self.cells):
+            note += " Each selector's true model is the smallest of its own candidates that holds the process."
         for own, cell in zip(remarks, self.cells, strict=True):
-            if any(one.table == "success" for one in quantities):
-                own[TRUE_MODEL] = cell["true_model"] or MISSING
+            if is_judged:
+                own[TRUE_MODEL] = either(_true_models(cell)) or MISSING
             if any(one.is_relative for one in quantities):
                 own[BASELINE] = self.names(self.tables.run["spec"].get("baseline", MISSING))
         for one in quantities:
@@ -112,12 +130,7 @@ class StudySheets:
         return f"No candidate is {known}the true model in {which}, so they have no success rate."
 
     def _selection(self) -> Iterator[Sheet]:
-        own = [set(cell.get("true_models", {}).values()) - {None} for cell in self.cells]
-        note = ""
-        if any(len(models) > 1 for models in own):
-            note = "Each selector's true model is the smallest of its own candidates that holds the process."
-        title = "Success rate: how often the true model is chosen"
-        yield self.measures(self.known["success_rate"], title, note)
+        yield self.measures(self.known["success_rate"], "Success rate: how often the true model is chosen")
         untrue = {i for i, cell in enumerate(self.cells) if not cell["true_model"]}
         yield self.measures(self.known["loss"], "Prediction loss", self._why_no_success() if untrue else "")
         title = "Prediction efficiency: the candidates' least loss over the chosen one's"

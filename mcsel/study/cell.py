@@ -71,7 +71,7 @@ class Cell(Setting):
     @property
     def true_model(self) -> str | None:
         """That of the first selector that has one."""
-        return next(filter(None, (entrant.true_model for entrant in self.entrants)), None)
+        return next(filter(None, self.true_models.values()), None)
 
     @cached_property
     def block(self) -> int:
