@@ -11,14 +11,22 @@ import mcsel
 from mcsel.engine.sample_size import Look, search
 
 
-def answer(curve, target, seed=0, smallest=5, slow=lambda n: False):
+def answer(curve, target, seed=0, smallest=5, slow=lambda n: False, replications=5000):
     rng = np.random.default_rng(seed)
 
     @cache
     def look(n, replications):
         return Look(n, replications, rng.binomial(replications, curve(n)) / replications, 0.0)
 
-    return search(look, smallest, 100_000, target, 5000, slow)
+    return search(look, smallest, 100_000, target, replications, slow)
+
+
+def test_few_replications_dont_make_a_rising_rate_level_off():
+    def bic(n):
+        return stats.chi2.cdf(log(n), 1)
+
+    found = {answer(bic, 0.999, seed, replications=200).finding for seed in range(40)}
+    assert "levels_off" not in found
 
 
 def dip(centre):

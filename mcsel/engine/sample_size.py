@@ -15,6 +15,7 @@ _LARGE = 1000  # from this n on, a rate is taken to change slowly
 _CLEAR, _LIKELY = 3.0, 1.645  # standard errors
 _LEAST_VARIANCE = 10  # of a count of successes, for the normal approximation
 _NO_UNDERFIT = 0.001
+_TELLING_MISSES = 30  # with fewer, a share of misses that still falls as BIC's does could pass for flat
 _FLAT_OVER = 8  # a rate has levelled off once it has been flat while n grew by this factor
 _HELD_OVER, _BRIEFLY_HELD_OVER = 4, 2  # likewise for a rate at the target; the second if no larger n can be had
 
@@ -77,6 +78,8 @@ def _level(looks: list[Look], target: float) -> Look | None:
     """The first large n where the rate is clearly short, and has long been flat, with no underfitting."""
     for look in looks:
         if look.n < _LARGE or look.n < _FLAT_OVER * looks[0].n or _excess([look], target) > -_CLEAR:
+            continue
+        if (1 - look.success) * look.replications < _TELLING_MISSES:
             continue
         since = [other for other in looks if _FLAT_OVER * other.n >= look.n]
         flat = all(abs(other.success - look.success) <= _CLEAR * np.hypot(other.mcse, look.mcse) for other in since)
