@@ -151,6 +151,13 @@ def test_where_takes_an_array(study):
     assert titles(study.plot("risk", where={"n": study.success["n"].unique()[:2]})) == ["n = 20", "n = 40"]
 
 
+def test_subsets_too_long_for_their_axis_are_written_as_numbers(run):
+    dgp = {"kind": "regression", "coefficients": {"x1..x4": 2, "x6": 2, "x8": 2, "x10": 2}}
+    results = run({"n": 50, "dgp": dgp, "selectors": {"a": {"fixed": "truth"}, "b": {"fixed": "1"}}}, replications=2)
+    for size, names in ((COLUMN, {"1–4,6,8,10", "none"}), ((7, 3), {"x1+…+x4+x6+x8+x10", "1"})):
+        assert names <= {text.get_text() for text in results.plot("selection", size=size).axes[0].get_yticklabels()}
+
+
 def test_any_measure_along_any_column(study):
     (axes,) = study.plot(measure="fdr", x="sigma", where={"n": "40", "criterion": ["AIC", "bic"]}).axes
     rows = study.support.query("n == 40 and criterion == 'bic'")

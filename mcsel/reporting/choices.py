@@ -1,5 +1,6 @@
 """Which models get chosen, as heat maps with a row for each model and a column for each criterion and cell."""
 
+import re
 from collections.abc import Iterator
 from functools import cache, partial
 from math import ceil
@@ -99,7 +100,15 @@ def _outlines(true: np.ndarray) -> PolyCollection:
     return PolyCollection(boxes, clip_on=False, zorder=3, **_OUTLINE)
 
 
-def _draw(frame: pd.DataFrame, x: str, names: Names, rows: Ints, size: Size) -> Drawing:
+def _as_numbers(model: str) -> str:
+    """x1+x2+x3+x4+x9 as 1–4,9."""
+    if model == "1":
+        return "none"
+    return abridged(model).replace("+…+", "–").replace("+", ",").replace("x", "")
+
+
+def _draw(frame: pd.DataFrame, x: str, names: Names, least_for_names: float, rows: Ints, size: Size) -> Drawing:
+    """In a panel narrower than `least_for_names`, subsets are written as numbers rather than cut short."""
     rates, true = shares(frame.iloc[rows], x, int(np.clip(size[1] / _LEAST_HEIGHT - 1, 2, MOST_MODELS)))
     values, (down, across) = rates.to_numpy(), rates.shape
     artists: list[Collection] = [_shades(values), *_numbers(values, size[0]), _outlines(true.to_numpy())]
@@ -109,9 +118,10 @@ def _draw(frame: pd.DataFrame, x: str, names: Names, rows: Ints, size: Size) -> 
     stride = ceil(_LEAST_HEIGHT * across / size[0])  # each criterion gets the same labels
     labelled = [start + i for start in starts for i in range(0, max(each - stride, 0) + 1, stride)]
     columns = Ticks(tuple(np.add(labelled, 0.5)), tuple(names(point) for _, point in rates.columns[labelled]))
-    models = Ticks(tuple(np.arange(down) + 0.5), tuple(map(abridged, rates.index)))
+    y_label, written = ("regressors chosen", _as_numbers) if size[0] < least_for_names else ("model chosen", abridged)
+    models = Ticks(tuple(np.arange(down) + 0.5), tuple(map(written, rates.index)))
     top = Ticks(tuple(starts + each / 2), tuple(map(names, criteria)))
-    return Drawing(artists, Scale(names(x), (0, across), columns), Scale("model chosen", (down, 0), models), top=top)
+    return Drawing(artists, Scale(names(x), (0, across), columns), Scale(y_label, (down, 0), models), top=top)
 
 
 def _keys(frame: pd.DataFrame, panels: list[Ints]) -> list[list[Key]]:
@@ -121,10 +131,9 @@ def _keys(frame: pd.DataFrame, panels: list[Ints]) -> list[list[Key]]:
     return [keys]
 
 
-def _narrowest(frame: pd.DataFrame, columns: int, titles: list[str]) -> float:
-    """The width at which a panel's numbers, its models' names and its title are still whole."""
-    longest = max(map(abridged, frame.loc[frame["rate"] > 0, "model"].unique()), key=len, default="")
-    name, title = extent(literal(longest), SMALL)[0], extent(literal(max(titles, key=len)), LABEL)[0]
+def _narrowest(name: float, columns: int, titles: list[str]) -> float:
+    """The width at which a panel's numbers, its title and a model's `name` of this width are still whole."""
+    title = extent(literal(max(titles, key=len)), LABEL)[0]
     return max(name + _BOX_WIDTH * columns, name + title / TITLE_LINES, name / NAMES_SHARE, _NARROWEST)
 
 
@@ -142,9 +151,13 @@ def chart(request: Request) -> Chart:
     note = request.note("Shades and numbers: the percentage of replications that chose the model.", frame, others)
     columns, models = min(points * len(groups[0]), _COLUMNS), min(frame["model"].nunique(), MOST_MODELS + 1)
     width = float(np.clip(_WIDEST_BOX * columns, 3.5, max(8, _BOX_WIDTH * columns)))
+    chosen = frame.loc[frame["rate"] > 0, "model"].unique()
+    name = extent(literal(max(map(abridged, chosen), key=len, default="")), SMALL)[0]
+    are_subsets = all(re.fullmatch(r"1|x\d+(\+x\d+)*|size \d+", model) for model in chosen)
     if len(panels) > _FEW_PANELS:
-        width = min(width, _narrowest(frame, columns, [title for title, _ in panels]))
+        width = min(width, _narrowest(name, columns, [title for title, _ in panels]))
     natural = width, max(_BOX_HEIGHT * models, 1.0)
     frame = frame[[x, "criterion", "model", "rate", "is_true"]].astype({"criterion": "category", "model": "category"})
-    draw, keys = partial(_draw, frame, x, request.names), partial(_keys, frame)
+    least_for_names = name / NAMES_SHARE if are_subsets else 0.0
+    draw, keys = partial(_draw, frame, x, request.names, least_for_names), partial(_keys, frame)
     return Chart("Which models are chosen", caption, note, panels, draw, keys, len(groups), natural, (1.6, 0.45))
