@@ -112,6 +112,14 @@ def test_a_figure_goes_into_an_axes(study, name):
     assert_tidy(figure)
 
 
+def test_a_heat_map_in_an_axes_names_every_row(run):
+    selectors = {f"criterion {name}": {"criterion": name} for name in ("aic", "aicc", "bic", "hq", "cp")}
+    results = run({"n": [20, 100], "dgp": DGP | {"regressors": 6}, "selectors": selectors}, replications=50)
+    axes, _ = Figure(figsize=(7, 3), layout="constrained").subplots(1, 2)
+    results.plot("selection", ax=axes)
+    assert len(axes.get_yticks()) == axes.get_ylim()[0]
+
+
 def test_a_figure_without_a_size_is_tidy_too(study):
     assert_tidy(study.plot("bias", where={"term": ["x1", "x2"]}))
 

@@ -221,12 +221,16 @@ def into(axes: Axes, chart: Chart) -> None:
     width, height = box.width * figure.bbox.width / figure.dpi, box.height * figure.bbox.height / figure.dpi
     height = max(height - foot_height(chart, chart.panels, width), chart.least[1])
     title, data = chart.panels[0]
-    frame = Frame(chart.draw(data, (0.75 * width, max(height - _MARGINS[1], chart.least[1]))))
+    guess = 0.75 * width, max(height - _MARGINS[1], chart.least[1])
+    frame = Frame(chart.draw(data, guess))
     x, y = frame.drawing.x, frame.drawing.y
     wide = width - ticks.left(y, height, NAMES_SHARE * width).depth * bool(y.ticks)
     frame.below = ticks.across(x, x.ticks, wide, 0.4 * height)
     under, over = frame.below.depth + _X_LABEL, _fit_above([frame], [title], (wide, 0.8 * height))
-    frame.left = ticks.left(y, max(height + _MARGINS[1] - under - over, _LINE), NAMES_SHARE * width)
+    high = max(height + _MARGINS[1] - under - over, _LINE)
+    if chart.natural and high < guess[1]:  # a heat map takes fewer rows, so that each keeps its name
+        frame.drawing = chart.draw(data, (guess[0], high))
+    frame.left = ticks.left(frame.drawing.y, high, NAMES_SHARE * width)
     frame.x_label, frame.y_label = literal(x.label, width), literal(y.label, height, 2)
     fill(axes, frame)
 
