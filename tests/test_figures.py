@@ -284,7 +284,7 @@ def test_strips_hold_every_cell_under_its_label(many):
     expected = {(f"{row.rho:g}, {row.n}", row.sigma): row.rmse for row in rows}
     assert points_in_strips(figure.axes[-1], "ols", range(1, 6)) == expected
     assert np.isnan(curves(figure.axes[-1])["ols"][1]).sum() == 15  # no line joins two of the 16 strips
-    assert len(figure.axes[-1].collections[0].get_paths()) == 16  # and each has its band
+    assert len(figure.axes[-1].collections[0].get_paths()[0].to_polygons()) == 16  # and each has its band
 
 
 def test_inclusion_of_many_cells_has_a_panel_for_each_term(many):

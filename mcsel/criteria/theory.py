@@ -37,7 +37,7 @@ def level(f: float, n: int, m: int, drop: int) -> float:
 
 
 def _convolved(a: Floats, b: Floats) -> Floats:
-    """As far as their own length. `scipy.signal` is slow to import."""
+    """As far as the length of `a`. `scipy.signal` is slow to import."""
     return np.fft.irfft(np.fft.rfft(a, 2 * len(a)) * np.fft.rfft(b, 2 * len(a)))[: len(a)]
 
 
@@ -62,6 +62,8 @@ def no_overfit(score: ScoreFunction, n: int, sizes: list[int]) -> float:
     mass = np.zeros(_GRID_POINTS)
     mass[0] = 1.0
     for before, m in pairwise([true, *limits]):
-        step = np.diff(special.betainc((m - before) / 2, (n - m) / 2, -np.expm1(-edges)), prepend=0.0)
-        mass = _convolved(mass, step) * np.clip((limits[m] - edges) / width + 1, 0, 1)
+        kept = np.clip((limits[m] - edges) / width + 1, 0, 1)
+        near = edges[kept > 0]  # a longer step ends beyond the limit, wherever it starts
+        step = np.diff(special.betainc((m - before) / 2, (n - m) / 2, -np.expm1(-near)), prepend=0.0)
+        mass = _convolved(mass, step) * kept
     return float(mass.sum())

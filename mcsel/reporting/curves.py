@@ -9,15 +9,16 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from matplotlib.collections import LineCollection, PolyCollection
+from matplotlib.collections import LineCollection, PathCollection, PolyCollection
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
+from matplotlib.path import Path
 
 from mcsel.core.arrays import Floats, Ints
 from mcsel.reporting import strips
 from mcsel.reporting.canvas import GREY, Chart, Drawing, Key, Mark, Scale, Series, Size, Ticks, limits, literal
 from mcsel.reporting.names import Names, abridged, joined
-from mcsel.reporting.request import Facet, Request
+from mcsel.reporting.request import Request, parts
 from mcsel.reporting.strips import Strips
 from mcsel.reporting.views import MOST_ALONG
 
@@ -77,6 +78,14 @@ def _bands(x: Floats, low: Floats, high: Floats, drawn: np.ndarray) -> list[Floa
     return [np.concatenate([below[start:stop], above[start:stop][::-1]]) for start, stop in runs]
 
 
+def _as_one(polygons: list[Floats]) -> Path:
+    """A PDF takes much longer over each path than over each corner."""
+    corners = np.concatenate(polygons)
+    codes = np.full(len(corners), Path.LINETO)
+    codes[np.cumsum([0, *map(len, polygons[:-1])])] = Path.MOVETO
+    return Path(corners, codes)
+
+
 def _least_clear_of_zero(y: Floats, low: Floats) -> float:
     return float(y[(low > 0) & np.isfinite(y)].min(initial=np.inf))
 
@@ -133,14 +142,14 @@ def _with_bands(by_series: dict[int, Columns], series: Series, look: dict[str, A
     for index, points in by_series.items():
         name, style = series[index]
         x, y, low, high, region = _broken(points, *(points[key] for key in (Y, LOW, HIGH, REGION)))
-        own = _bands(x, low, high, np.isfinite(low) & np.isfinite(high))
-        bands += own
-        colours += [style["color"]] * len(own)
+        if own := _bands(x, low, high, np.isfinite(low) & np.isfinite(high)):
+            bands.append(_as_one(own))
+            colours.append(style["color"])
         if (region > 0).any():
             yield _region(_bands(x, y, y + region, np.isfinite(y + region)), style)
         yield from _lines(points, name, style, look)
     alpha = float(np.clip(0.6 / len(series), 0.07, 0.18))
-    yield PolyCollection(bands, facecolors=colours, alpha=alpha, linewidths=0)
+    yield PathCollection(bands, facecolors=colours, alpha=alpha, linewidths=0)
 
 
 def _with_bars(by_series: dict[int, Columns], series: Series, width: float) -> Iterator[Mark]:
@@ -222,12 +231,13 @@ def chart(
     table[plot.series], series = request.series(frame[plot.series])
     y, low = table[Y], table[LOW]
 
-    def defined(facets: list[Facet]) -> list[Facet]:
-        return [(text, rows) for text, rows in facets if not np.isnan(y[rows]).all()]
+    def is_defined(rows: Ints) -> bool:
+        return not np.isnan(y[rows]).all()
 
-    panels = defined(request.facets(frame, by))
-    if narrow := strips.instead_of(len(panels), request, frame, plot.x, by):
-        panels = defined(narrow.panels)
+    narrow = strips.instead_of(sum(map(is_defined, parts(frame, by))), request, frame, plot.x, by)
+    facets = narrow.panels if narrow else request.facets(frame, by)
+    panels = [(text, rows) for text, rows in facets if is_defined(rows)]
+    if narrow:
         is_positive = not (plot.unit or plot.references or (y <= 0).any())  # strips share a scale, which may be wide
         plot = replace(plot, may_be_log=plot.may_be_log or is_positive)
     wide = (_highest(y[rows]) > _WIDE_RANGE * _least_clear_of_zero(y[rows], low[rows]) for _, rows in panels)

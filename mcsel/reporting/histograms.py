@@ -18,7 +18,7 @@ from mcsel.reporting.canvas import GREY, Chart, Drawing, Key, Mark, Scale, Serie
 from mcsel.reporting.cells import CELL
 from mcsel.reporting.curves import REFERENCE, Columns
 from mcsel.reporting.names import joined
-from mcsel.reporting.request import Request
+from mcsel.reporting.request import Request, parts
 from mcsel.reporting.strips import Strips
 from mcsel.results.schema import own_name
 
@@ -131,9 +131,8 @@ def chart(request: Request) -> Chart:
     table = {name: frame[column].to_numpy(float) for name, column in columns.items()}
     table["series"], series = request.series(frame["estimator"])
     by = [*taken, "term"]
-    panels = request.facets(frame, by)
     x, others = request.axes(None)
-    if narrow := strips.instead_of(len(panels), request, frame, x, [*others, "term", "estimator"]):
+    if narrow := strips.instead_of(len(parts(frame, by)), request, frame, x, [*others, "term", "estimator"]):
         return _as_strips(request, frame, table, narrow, [*others, "term", "estimator"])
     caption = (
         "Each estimator's distribution. Dotted: the normal curve with the same mean and standard deviation. "
@@ -141,4 +140,4 @@ def chart(request: Request) -> Chart:
     )
     note, terms = request.note("", frame, by), frame["term"].nunique()
     draw, keys = partial(_draw, table, series), partial(_keys, table, series)
-    return Chart(_TITLE, caption, note, panels, draw, keys, terms)
+    return Chart(_TITLE, caption, note, request.facets(frame, by), draw, keys, terms)

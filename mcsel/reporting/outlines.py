@@ -1,5 +1,6 @@
 """Texts as outlines, which need no font and draw many times faster than matplotlib's own."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
@@ -7,11 +8,12 @@ from typing import Any
 
 import numpy as np
 from matplotlib import rcParams
+from matplotlib.cbook import is_math_text
 from matplotlib.collections import PathCollection
 from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties
 from matplotlib.path import Path
-from matplotlib.textpath import TextPath
+from matplotlib.textpath import TextPath, text_to_path
 from matplotlib.transforms import Affine2D, Bbox, Transform
 
 Point = tuple[float, float]
@@ -27,10 +29,30 @@ class Outline(Path):
 
 
 @lru_cache(maxsize=4096)
+def _word(word: str, font: FontProperties) -> tuple[Path, float]:
+    """With the distance to the next word. Between bars, the spaces at its end count."""
+    barred = f"|{word}|".replace(r"\$", "$")
+    full, empty = (text_to_path.get_text_width_height_descent(text, font, False)[0] for text in (barred, "||"))
+    return TextPath((0, 0), word, prop=font), full - empty
+
+
+def _line(line: str, font: FontProperties) -> Path:
+    """Labels have most of their words in common. Mathematics is set whole, and so is what may run leftwards."""
+    if is_math_text(line) or not line.isascii():
+        return TextPath((0, 0), line, prop=font)
+    parts, x = [], 0.0
+    for word in re.findall(r"\S+\s*", line):
+        path, advance = _word(word, font)
+        parts.append(Path(np.add(path.vertices, (x, 0)), path.codes))
+        x += advance
+    return Path.make_compound_path(*parts)
+
+
+@lru_cache(maxsize=4096)
 def _outline(text: str, points: float, upright: bool, side: Point, *families: str) -> Outline:
     """In points, from the place beside which it stands."""
     font = FontProperties(family=families, size=points)
-    lines = [TextPath((0, 0), line, prop=font) for line in text.splitlines() if line.strip()]
+    lines = [_line(line, font) for line in text.splitlines() if line.strip()]
     inks = [np.asarray(line.vertices)[line.codes != Path.CLOSEPOLY, 0] for line in lines]
     widest = max(map(np.ptp, inks))
     is_flush_left = side == RIGHT and not upright

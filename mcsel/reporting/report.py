@@ -75,7 +75,7 @@ def write_report(tables: Tables) -> Path:
             replace(path, sealed(path.name, content))
     except OSError as error:
         raise McselError(f"can't write the report in {tables.folder}: {error.strerror or error}") from None
-    for path in set(report_files(tables.folder)).difference(contents):
+    for path in report_files(tables.folder, but=contents):
         with suppress(OSError):
             path.unlink()
     return page

@@ -25,6 +25,19 @@ def _same(value: Any, wanted: Any) -> bool:
         return False
 
 
+def _varying(frame: pd.DataFrame, columns: Sequence[str]) -> list[str]:
+    return [column for column in columns if frame[column].nunique() > 1]
+
+
+def parts(frame: pd.DataFrame, columns: Sequence[str]) -> list[np.ndarray]:
+    """The places of the rows of each combination of `columns`."""
+    if not (varying := _varying(frame, columns)):
+        return [np.arange(len(frame))] if len(frame) else []
+    groups = frame.groupby(varying, sort=False, dropna=False).ngroup().to_numpy()
+    order = np.argsort(groups, kind="stable")
+    return np.split(order, np.flatnonzero(np.diff(groups[order])) + 1)
+
+
 class Request:
     def __init__(self, tables: Tables, x: str | None = None, where: Mapping[str, Any] | None = None) -> None:
         self.tables, self.x, self.names = tables, x, Names.of(tables.run)
@@ -87,14 +100,12 @@ class Request:
         return x, [name for name in columns if name != x]
 
     def facets(self, frame: pd.DataFrame, columns: Sequence[str]) -> list[Facet]:
-        """The frame's parts by those of `columns` that vary."""
-        if not (varying := [column for column in columns if frame[column].nunique() > 1]):
-            return [("", np.arange(len(frame)))] if len(frame) else []
-        groups = frame.groupby(varying, sort=False, dropna=False).ngroup().to_numpy()
-        order = np.argsort(groups, kind="stable")
-        starts = np.flatnonzero(np.diff(groups[order], prepend=-1))
-        titles = map(self.names.settings, frame[varying].iloc[order[starts]].to_dict("records"))
-        return list(zip(titles, np.split(order, starts[1:]), strict=True))
+        """The frame's parts, with titles from those of `columns` that vary."""
+        found, varying = parts(frame, columns), _varying(frame, columns)
+        if not varying:
+            return [("", rows) for rows in found]
+        firsts = frame[varying].iloc[[rows[0] for rows in found]]
+        return list(zip(map(self.names.settings, firsts.to_dict("records")), found, strict=True))
 
     def note(self, text: str, frame: pd.DataFrame, columns: Sequence[str]) -> str:
         """What a saved figure says of itself: `text`, the `columns` that never vary, and its replications."""

@@ -11,7 +11,7 @@ from mcsel.core.arrays import Ints
 from mcsel.reporting.canvas import MOST_PANELS, Scale, Ticks, chunks
 from mcsel.reporting.cells import listing
 from mcsel.reporting.names import abridged, joined
-from mcsel.reporting.request import Request
+from mcsel.reporting.request import Request, parts
 from mcsel.reporting.views import MOST_ALONG
 
 SIZE = (8.4, 1.5)  # of a wide panel, in inches
@@ -46,7 +46,7 @@ class Strips:
         self.strip = np.zeros(len(frame), int)
         self.texts: list[str] = []  # of each strip
         columns = [frame[name].tolist() for name in outer]
-        for _, rows in request.facets(frame, outer):
+        for rows in parts(frame, outer):
             setting = [names(column[rows[0]]) for column in columns]
             present, inverse = np.unique(piece[rows], return_inverse=True)
             self.strip[rows] = len(self.texts) + inverse

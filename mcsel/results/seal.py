@@ -7,6 +7,7 @@ and a copied folder needs no list of what is.
 import hashlib
 import re
 import zlib
+from collections.abc import Container
 from contextlib import suppress
 from pathlib import Path
 
@@ -36,11 +37,11 @@ def is_ours(path: Path) -> bool:
     return bool(content) and content == sealed(path.name, content)
 
 
-def report_files(folder: Path) -> list[Path]:
+def report_files(folder: Path, but: Container[Path] = ()) -> list[Path]:
     """The page and figures of the report in a results folder, other than those that were edited."""
     found = []
     for path in (folder / "report.html", *folder.glob("figures/*.png"), *folder.glob("figures/*.pdf")):
         with suppress(OSError):  # what can't be read isn't known to be ours
-            if is_ours(path):
+            if path not in but and is_ours(path):
                 found.append(path)
     return found
