@@ -21,6 +21,7 @@ from mcsel.results.seal import BLANK, sealed
 _PRINT_DPI = 300
 _WHITE = 0xFFFFFFFF  # an opaque pixel's four bytes
 _PAPER = 255  # its place in a palette, after the inks
+# Joined into one, the images of a PDF would fill its page.
 _SAVING = {"savefig.bbox": None, "pdf.compression": 1, "image.composite_image": False}
 _OPTIONS: dict[str, dict[str, Any]] = {
     "png": {"metadata": {"Software": BLANK}, "pil_kwargs": {"compress_type": zlib.Z_RLE}},

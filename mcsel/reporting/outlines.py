@@ -86,9 +86,8 @@ def stamps(
     for paths in by_uses.values():
         offsets = np.stack([places[path] for path in paths], axis=1).reshape(-1, 2)
         yield PathCollection(
-            paths, sizes=[points**2], offsets=offsets, transform=Affine2D(), linewidths=0, snap=False,
-            facecolors=[colour] * 2,  # with one colour, a lone outline would be moved to whole pixels as a marker
-            **options,
+            paths, sizes=[points**2], offsets=offsets, transform=Affine2D(), facecolors=colour, edgecolors="none",
+            linewidths=0, snap=False, **options,
         )  # fmt: skip
 
 

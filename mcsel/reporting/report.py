@@ -36,8 +36,9 @@ _QUESTIONS = {
 @one_collection()
 def _contents(tables: Tables) -> dict[Path, bytes]:
     """Every file of the report, the page last."""
-    shown, to_draw = tee(charts(Request(tables)))
-    with matplotlib.rc_context(STYLE), drawing(to_draw, tables, len(makers(tables))) as images:
+    request = Request(tables)
+    shown, to_draw = tee(charts(request))
+    with matplotlib.rc_context(STYLE), drawing(request, to_draw, len(makers(tables))) as images:
         summary = summarise([tables])
         grids = [(grid, html_table(grid)) for grid in summary.grids]
     sections = [(name, chart, list(paginated(name, chart))) for name, chart in shown]

@@ -20,7 +20,7 @@ from mcsel.reporting.frames import flat
 from mcsel.reporting.image_files import image, small_png
 from mcsel.reporting.outlines import replace_texts
 from mcsel.reporting.pages import named_pages, page_of, per_page
-from mcsel.results.tables import Tables
+from mcsel.reporting.request import Request
 
 _DPI = 120
 _PAGES_A_WORKER = 5  # about as long to draw as it takes to start
@@ -73,10 +73,12 @@ def _start() -> dict[str, Images]:
     return {}
 
 
-def _likely_pages(tables: Tables, figures: int) -> int:
+def _likely_pages(request: Request, figures: int) -> int:
     """A guess, since workers start before there is a chart."""
-    most = max(len(tables.run["cells"]), *map(len, tables.run["methods"].values()))
-    return figures * ceil(most / MOST_PANELS)
+    cells, methods = len(request.cells), max(map(len, request.tables.run["methods"].values()))
+    panels = cells // request.cells.nunique().max()  # if the column with most values is the x axis
+    pages = max(min(cells / MOST_PANELS, panels), methods / MOST_PANELS)
+    return figures * ceil(pages)
 
 
 def _tasks(charts: Iterable[tuple[str, Chart]], cells: int, pages_a_task: int) -> Iterator[Any]:
@@ -89,11 +91,11 @@ def _tasks(charts: Iterable[tuple[str, Chart]], cells: int, pages_a_task: int) -
 
 
 @contextmanager
-def drawing(charts: Iterable[tuple[str, Chart]], tables: Tables, figures: int) -> Iterator[dict[str, Images]]:
+def drawing(request: Request, charts: Iterable[tuple[str, Chart]], figures: int) -> Iterator[dict[str, Images]]:
     """Workers draw each chart once it is made, and while the block does other things. After it the dict has them."""
-    pages = _likely_pages(tables, figures)
+    pages = _likely_pages(request, figures)
     count = max(min(workers.available_cpus(), pages // _PAGES_A_WORKER), 1)
-    tasks = _tasks(charts, len(tables.run["cells"]), ceil(pages / (_TASKS_A_WORKER * count)))
+    tasks = _tasks(charts, len(request.cells), ceil(pages / (_TASKS_A_WORKER * count)))
     found: dict[str, Images] = {}
     try:
         with workers.started(count, pre_dispatch="all") as parallel:
