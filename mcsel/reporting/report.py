@@ -11,13 +11,14 @@ import jinja2
 import matplotlib
 
 from mcsel.config.exceptions import InputError, McselError
+from mcsel.config.garbage import one_collection
 from mcsel.reporting.canvas import STYLE
 from mcsel.reporting.figures import makers
 from mcsel.reporting.image_files import replace, stranger
 from mcsel.reporting.markup import html_table
 from mcsel.reporting.methods import methods
 from mcsel.reporting.plot import charts
-from mcsel.reporting.report_images import drawing, one_collection, paginated
+from mcsel.reporting.report_images import drawing, paginated
 from mcsel.reporting.request import Request
 from mcsel.reporting.summary import summarise
 from mcsel.results.seal import BLANK, is_ours, report_files, sealed

@@ -1,6 +1,5 @@
 """The pages of a report's figures as PNG and PDF, drawn on all cores."""
 
-import gc
 from collections.abc import Iterable, Iterator, Mapping
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import contextmanager
@@ -13,6 +12,7 @@ import matplotlib
 from joblib import delayed
 
 from mcsel.config.exceptions import McselError
+from mcsel.config.garbage import one_collection
 from mcsel.core import workers
 from mcsel.reporting.canvas import MOST_PANELS, Chart, Panels, chunks
 from mcsel.reporting.foot import loose
@@ -35,19 +35,6 @@ class Images:
 
 def paginated(name: str, chart: Chart) -> dict[str, Panels]:
     return named_pages(name, chunks(chart.panels, per_page(chart)))
-
-
-@contextmanager
-def one_collection() -> Iterator[None]:
-    """Garbage is sought once, at the end and among the new objects, where Python would go through all many times."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        gc.collect(0)
-        if was_enabled:
-            gc.enable()
 
 
 @one_collection()

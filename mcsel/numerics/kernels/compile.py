@@ -1,9 +1,8 @@
 """How kernels are compiled."""
 
-import gc
 import logging
-from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from collections.abc import Callable
+from contextlib import AbstractContextManager
 from functools import cache, wraps
 from inspect import getfile, signature
 from pathlib import Path
@@ -16,6 +15,7 @@ from numpy.typing import NDArray
 
 from mcsel.config import interrupts
 from mcsel.config.exceptions import McselError
+from mcsel.config.garbage import one_collection
 from mcsel.numerics import kernel_cache
 from mcsel.numerics.kernels.numba_private import callee, entry_point, optimising, remembering_signatures
 
@@ -68,26 +68,13 @@ def before_compiling(action: Callable[[], None]) -> AbstractContextManager[objec
     return cast(AbstractContextManager[object], event.install_listener("numba:compile", _Before(action)))
 
 
-@contextmanager
-def _collecting_afterwards() -> Iterator[None]:
-    """Runs the finalisers of what compiling left behind. That is all still young, so little needs searching."""
-    enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        gc.collect(0)
-        if enabled:
-            gc.enable()
-
-
 def _compile(function: Callable[..., Any], optimisation: int, source: str) -> Callable[..., Any]:
     hints = [parameter.annotation for parameter in signature(function).parameters.values()]
     arguments = tuple(_SCALARS.get(hint) or get_args(hint)[1] for hint in hints)
     # LLVM's callbacks and finalisers swallow an interrupt or crash on it, so it waits for the next compiler pass.
     with (
         interrupts.held() as deliver,
-        _collecting_afterwards(),
+        one_collection(),  # which runs the finalisers of what compiling left behind
         optimising(optimisation),
         remembering_signatures(),
         before_compiling(_announce),
