@@ -3,15 +3,17 @@
 import atexit
 import gc
 import os
+import pickle
 import signal
 import sys
 import threading
 import time
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager, suppress
 from functools import partial
+from pathlib import Path
 from subprocess import DEVNULL, Popen
-from tempfile import TemporaryFile
+from tempfile import NamedTemporaryFile, TemporaryDirectory, TemporaryFile
 from typing import Any
 
 _ALLOCATIONS = ("SLURM_CPUS_PER_TASK", "SLURM_CPUS_ON_NODE", "PBS_NUM_PPN", "NCPUS", "NSLOTS", "LSB_DJOB_NUMPROC")
@@ -41,16 +43,36 @@ def _follow(parent: int) -> None:
     atexit.register(gc.freeze)  # or the parent would wait 0.3 s for a last search for garbage
 
 
+def _into_file(folder: str, function: Callable[..., Any], arguments: tuple[Any, ...], keywords: dict[str, Any]) -> str:
+    result = function(*arguments, **keywords)
+    with NamedTemporaryFile(dir=folder, delete=False) as file:
+        pickle.dump(result, file, pickle.HIGHEST_PROTOCOL)
+    return file.name
+
+
+def _from_files(names: Generator[str, None, None]) -> Generator[Any, None, None]:
+    with closing(names):
+        for path in map(Path, names):
+            result = pickle.loads(path.read_bytes())
+            path.unlink()
+            yield result
+
+
 @contextmanager
-def started(workers: int, **options: Any) -> Iterator[Any]:
-    """A joblib `Parallel` that yields results as they come."""
-    from joblib import Parallel, parallel_config
+def started(workers: int, **options: Any) -> Iterator[Callable[[Iterable[Any]], Generator[Any, None, None]]]:
+    """A function that takes joblib's `delayed` calls, and yields their results as they come.
+
+    Results travel as files. A pipe takes only a short message in one piece, and joblib would wait for ever for the
+    rest of a long one whose sender was killed.
+    """
+    from joblib import Parallel, delayed, parallel_config
 
     with (
+        TemporaryDirectory(prefix="mcsel-", ignore_cleanup_errors=True) as folder,
         parallel_config("loky", inner_max_num_threads=1, initializer=_follow, initargs=(os.getpid(),)),
         Parallel(workers, return_as="generator_unordered", batch_size=1, max_nbytes=None, **options) as parallel,
     ):
-        yield parallel
+        yield lambda calls: _from_files(parallel(delayed(_into_file)(folder, *call) for call in calls))
 
 
 def _call_each(parent: int, function: Callable[[Any], object], items: Sequence[Any]) -> None:
