@@ -1,5 +1,6 @@
 """Logistic and Poisson regressions, of any subsets of a batch's regressors."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -145,6 +146,15 @@ class Glm:
         out = coefficients.copy()
         out[:, 0] -= np.vecdot(coefficients[:, 1:], self.centres[source])
         return out
+
+    def averaged(self, pieces: Iterable[Floats], weights: Floats) -> Floats:
+        """The weighted mean of the models' coefficients, uncentred. Each piece has those of the next few models."""
+        sums, first = np.zeros((len(weights), 1 + self.terms)), 0
+        for coefficients in pieces:
+            own = weights[:, first : first + coefficients.shape[1], None]
+            sums += np.where(own > 0, own * coefficients, 0.0).sum(axis=1)
+            first += coefficients.shape[1]
+        return self.uncentred(np.arange(len(sums)), sums / weights.sum(axis=1, keepdims=True))
 
 
 def fit_cost(n: int, terms: int) -> float:

@@ -10,6 +10,7 @@ from mcsel.core.arrays import Bools, Floats
 from mcsel.core.fit import Fit
 from mcsel.core.path import Path
 from mcsel.searches.all_subsets import AllSubsetsPath, tour_of
+from mcsel.searches.dynamic import with_mean
 from mcsel.searches.glm_paths import GlmPath, PolynomialGlmPath
 from mcsel.searches.grouped import ListedGlmGroups, ListedGroups
 from mcsel.searches.lag_subsets import LagSubsetsPath
@@ -53,9 +54,7 @@ class Averaged:
         if isinstance(path, GlmPath | ListedGlmGroups) and not isinstance(path, PolynomialGlmPath):  # all are at hand
             return path.averaged(np.ascontiguousarray(self.weights))
         found = self._in_one_pass[0] if self._in_one_pass else self.of(self._with_intercept, 1 + len(offer.terms))
-        if offer.series:
-            found[:, 0] /= 1 - found[:, 1:].sum(axis=1)
-        return found
+        return with_mean(found, constant=True) if offer.series else found
 
     @cached_property
     def shares(self) -> Floats:

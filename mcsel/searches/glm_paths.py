@@ -127,11 +127,7 @@ class GlmPath(Path):
 
     def averaged(self, weights: Floats) -> Floats:
         """The mean of every step's coefficients of `design`, with these weights."""
-        sums = np.zeros((len(weights), 1 + self.data.terms))
-        for first, piece in zip(range(0, len(self.df), _STEPS_AT_ONCE), self._pieces(), strict=True):
-            own = weights[:, first : first + _STEPS_AT_ONCE, None]
-            sums += np.where(own > 0, own * piece.coefficients, 0.0).sum(axis=1)
-        return self.data.uncentred(np.arange(len(sums)), sums / weights.sum(axis=1, keepdims=True))
+        return self.data.averaged((piece.coefficients for piece in self._pieces()), weights)
 
     def errors_on(self, test: Sample) -> Floats:
         x, errors = self.design(test) - self.data.centres[..., None], []

@@ -184,9 +184,7 @@ class ListedGlmGroups(_ListedPath):
 
     def averaged(self, weights: Floats) -> Floats:
         """As `GlmPath.averaged`."""
-        coefficients, shares = self._fits.coefficients.reshape(*weights.shape, -1), weights[..., None]
-        sums = np.where(shares > 0, shares * coefficients, 0.0).sum(axis=1)
-        return self.glm.uncentred(np.arange(len(sums)), sums / weights.sum(axis=1, keepdims=True))
+        return self.glm.averaged([self._fits.coefficients.reshape(*weights.shape, -1)], weights)
 
 
 @dataclass(frozen=True, eq=False)
